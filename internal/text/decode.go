@@ -1,0 +1,72 @@
+// Package text turns bytes from people and programs into text that is safe to
+// show and small enough to send.
+package text
+
+import (
+	"bytes"
+	"errors"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/simplifiedchinese"
+	"golang.org/x/text/encoding/unicode"
+)
+
+var errNotText = errors.New("this is not UTF-8, UTF-16 or GBK text; save it as UTF-8")
+
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
+// Decode reads a file as editors save it (UTF-8 or UTF-16, with or without a
+// byte order mark, or GBK) and returns UTF-8 with \n line ends.
+func Decode(data []byte) (string, error) {
+	if enc := guessEncoding(data); enc != nil {
+		decoded, err := enc.NewDecoder().Bytes(data)
+		if err != nil || bytes.ContainsRune(decoded, utf8.RuneError) {
+			return "", errNotText
+		}
+		data = decoded
+	}
+	if !utf8.Valid(data) || bytes.IndexByte(data, 0) >= 0 {
+		return "", errNotText
+	}
+	return lineEnds.Replace(strings.TrimLeft(string(data), "\ufeff")), nil
+}
+
+// guessEncoding returns nil for UTF-8 and for what it does not recognise.
+func guessEncoding(data []byte) encoding.Encoding {
+	littleEndian := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)
+	var zeros [2]int // at even and odd offsets: the high bytes of ASCII in UTF-16
+	for i, b := range data {
+		if b == 0 {
+			zeros[i%2]++
+		}
+	}
+	switch {
+	case bytes.HasPrefix(data, []byte("\xff\xfe")), bytes.HasPrefix(data, []byte("\xfe\xff")):
+		return littleEndian // the mark overrides the byte order
+	case zeros[1] > zeros[0] && zeros[1] > len(data)/20:
+		return littleEndian
+	case zeros[0] > zeros[1] && zeros[0] > len(data)/20:
+		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
+	case !utf8.Valid(data) && looksLikeGBK(data):
+		return simplifiedchinese.GB18030
+	}
+	return nil
+}
+
+// looksLikeGBK tells Chinese from Latin-1, which often decodes as GBK too:
+// both bytes of a common Chinese character are high, while an accented letter
+// is mostly followed by ASCII.
+func looksLikeGBK(data []byte) bool {
+	var pairs, bothHigh int
+	for i := 0; i+1 < len(data); i++ {
+		if data[i] >= 0x80 {
+			pairs++
+			if i++; data[i] >= 0x80 {
+				bothHigh++
+			}
+		}
+	}
+	return pairs > 0 && bothHigh*5 >= pairs*4
+}
