@@ -1,0 +1,82 @@
+package brief
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"unicode"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/deputy/deputy/internal/text"
+)
+
+const (
+	maxGoal           = 1 << 20
+	maxItems          = 200
+	maxItem           = 16 << 10
+	maxWord           = 200
+	maxTimeoutSeconds = 30 * 24 * 60 * 60
+)
+
+// ErrTooLarge is wrapped by the errors for input past a limit.
+var ErrTooLarge = errors.New("too large")
+
+// Validate reports the first thing wrong with the brief, and how to mend it.
+func (b Brief) Validate() error {
+	switch {
+	case len(b.Goal) > maxGoal:
+		return fmt.Errorf("goal is %w: %d bytes, and the limit is 1 MiB; put long material in a file of the project and name it in read_first", ErrTooLarge, len(b.Goal))
+	case strings.TrimSpace(b.Goal) == "":
+		return errors.New("goal is empty; say what the agent should do")
+	case len(b.Title) > maxItem:
+		return fmt.Errorf("title is %w; keep it to one line", ErrTooLarge)
+	case b.Workspace != "" && b.Workspace != Isolated && b.Workspace != InPlace:
+		return fmt.Errorf("unknown workspace %s; %s", text.Quote(b.Workspace), text.Choices(b.Workspace, []string{Isolated, InPlace}))
+	case b.Base != "" && b.Workspace == InPlace:
+		return errors.New("base needs an isolated workspace, because deputy never switches your checkout; leave out one of the two")
+	case b.TimeoutSeconds < 0 || b.TimeoutSeconds > maxTimeoutSeconds:
+		return fmt.Errorf("timeout_seconds is %d; give 1 to %d (30 days), or leave it out", b.TimeoutSeconds, maxTimeoutSeconds)
+	}
+	for _, err := range []error{
+		validList("read_first", b.ReadFirst), validList("constraints", b.Constraints),
+		validList("acceptance", b.Acceptance), validList("scope", b.Scope), validList("checks", b.Checks),
+		validWord("model", b.Model), validWord("effort", b.Effort), validWord("base", b.Base),
+	} {
+		if err != nil {
+			return err
+		}
+	}
+	for _, glob := range b.Scope {
+		if !doublestar.ValidatePattern(glob) {
+			return fmt.Errorf("scope %s is not a valid glob; write it like src/**/*.go", text.Quote(glob))
+		}
+	}
+	return nil
+}
+
+func validList(name string, items []string) error {
+	if len(items) > maxItems {
+		return fmt.Errorf("%s is %w: %d items, and the limit is %d; move the rest into the goal", name, ErrTooLarge, len(items), maxItems)
+	}
+	for i, item := range items {
+		switch {
+		case len(item) > maxItem:
+			return fmt.Errorf("item %d of %s is %w: the limit is 16 KB; move it into the goal or a file", i+1, name, ErrTooLarge)
+		case strings.TrimSpace(item) == "":
+			return fmt.Errorf("item %d of %s is empty; remove it", i+1, name)
+		case strings.ContainsRune(item, 0):
+			return fmt.Errorf("item %d of %s holds a NUL character; remove it", i+1, name)
+		}
+	}
+	return nil
+}
+
+// validWord guards the values that become arguments of other programs.
+func validWord(name, value string) error {
+	odd := func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) || r == '"' || r == '\\' }
+	if len(value) > maxWord || strings.HasPrefix(value, "-") || strings.ContainsFunc(value, odd) {
+		return fmt.Errorf("%s %s is not a name; give one word of at most %d bytes, without quotes or a leading dash", name, text.Quote(value), maxWord)
+	}
+	return nil
+}

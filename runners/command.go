@@ -1,0 +1,27 @@
+package runners
+
+import "github.com/deputy/deputy/internal/environ"
+
+// command runs any program. Its output is plain text, and the end of it is the claim.
+type command struct{}
+
+func (command) install() string                          { return "" }
+func (command) variables(environ.Env) []string           { return nil }
+func (command) newDecoder() decoder                      { return nil }
+func (command) loggedIn(environ.Env, Ask) (bool, string) { return true, "" }
+
+func (command) leftovers() []string { return nil }
+
+func (command) launch(req Request) Launch {
+	env := environ.Env{}
+	if req.Model != "" {
+		env["DEPUTY_MODEL"] = req.Model
+	}
+	if req.Effort != "" {
+		env["DEPUTY_EFFORT"] = req.Effort
+	}
+	if req.ReadOnly {
+		env["DEPUTY_READ_ONLY"] = "1"
+	}
+	return Launch{Args: req.Args, Env: env}
+}

@@ -1,0 +1,108 @@
+// Package runners knows the agent CLIs: how to start each one without a
+// terminal, and how to read what it prints.
+package runners
+
+import (
+	"cmp"
+	"strconv"
+	"strings"
+
+	"github.com/deputy/deputy/internal/environ"
+)
+
+// Command is the name of the runner for any program that takes a prompt on
+// standard input.
+const Command = "command"
+
+// Runner drives one kind of agent. Get one from Lookup.
+type Runner struct{ cli }
+
+// cli is what each agent's file implements.
+type cli interface {
+	install() string
+	variables(host environ.Env) []string
+	leftovers() []string
+	launch(Request) Launch
+	newDecoder() decoder
+	loggedIn(env environ.Env, ask Ask) (ok bool, fix string)
+}
+
+// CLIs lists the built-in agents, in order of preference.
+func CLIs() []string { return []string{"codex", "claude", "opencode"} }
+
+// Lookup returns the runner of a name.
+func Lookup(name string) (Runner, bool) {
+	found, ok := map[string]cli{"codex": codex{}, "claude": claude{}, "opencode": opencode{}, Command: command{}}[name]
+	return Runner{found}, ok
+}
+
+// Request is what a round asks of an agent, apart from the prompt, which every
+// agent reads from standard input.
+type Request struct {
+	Dir      string   // the working directory
+	Writable []string // further folders that the work needs to write
+	Title    string
+	Model    string
+	Effort   string
+	ReadOnly bool
+	Args     []string // the owner's further arguments
+	Env      environ.Env
+}
+
+// Launch says how to start an agent.
+type Launch struct {
+	Args []string    // after the program's name
+	Env  environ.Env // to set on top of the request's
+	// Tidy, if set, undoes the CLI's own edits once it has ended.
+	Tidy func() error
+}
+
+// Ask runs the agent's program with arguments, and returns its output and whether it exited 0.
+type Ask func(args ...string) (output string, ok bool)
+
+// Install returns the command that installs the agent.
+func (r Runner) Install() string { return r.install() }
+
+// Variables names the variables of host that the agent needs for its login and
+// endpoint. A trailing * matches any ending.
+func (r Runner) Variables(host environ.Env) []string { return r.variables(host) }
+
+// Leftovers returns gitignore patterns for the files that the CLI itself leaves in a project.
+func (r Runner) Leftovers() []string { return r.leftovers() }
+
+// Launch returns the arguments and variables for a request.
+func (r Runner) Launch(req Request) Launch { return r.launch(req) }
+
+// LoggedIn reports whether the agent has credentials, and if not, how to give it some.
+func (r Runner) LoggedIn(env environ.Env, ask Ask) (ok bool, fix string) { return r.loggedIn(env, ask) }
+
+// commandTimeoutMS lifts the two minutes that Claude Code and OpenCode give a
+// shell command: builds take longer, and the run has a deadline of its own.
+var commandTimeoutMS = strconv.Itoa(30 * 60 * 1000)
+
+// withDefaults returns the defaults that env does not already set.
+func withDefaults(env, defaults environ.Env) environ.Env {
+	for name, value := range defaults {
+		defaults[name] = cmp.Or(env[name], value)
+	}
+	return defaults
+}
+
+// option returns "--name=value", which no value can turn into another flag, or nothing.
+func option(name, value string) []string {
+	if value == "" {
+		return nil
+	}
+	return []string{name + "=" + value}
+}
+
+// between returns the texts in s that stand between open and one of closers.
+func between(s, open, closers string) []string {
+	var found []string
+	for _, after := range strings.Split(s, open)[1:] {
+		if end := strings.IndexAny(after, closers); end > 0 {
+			found = append(found, after[:end])
+		}
+	}
+	return found
+}
