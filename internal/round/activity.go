@@ -1,0 +1,71 @@
+package round
+
+import (
+	"bufio"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/deputy/deputy/internal/text"
+)
+
+const (
+	clock        = time.TimeOnly + " "
+	continuation = "    "
+	maxEntry     = 6 << 10
+)
+
+// Activity writes the activity log, in which an entry is
+//
+//	15:04:05 kind: first line
+//	    further lines
+//
+// Only an entry starts at the margin, so an agent cannot forge one of deputy's.
+type Activity struct {
+	mu  sync.Mutex
+	out *bufio.Writer
+}
+
+// NewActivity returns a log that writes to w.
+func NewActivity(w io.Writer) *Activity { return &Activity{out: bufio.NewWriter(w)} }
+
+// Add buffers an entry.
+func (a *Activity) Add(kind, message string) {
+	message = strings.TrimSpace(text.Plain(text.Abridge(message, maxEntry)))
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	// A failed write is remembered, and Flush reports it.
+	_, _ = a.out.WriteString(time.Now().Format(clock) + kind + ": " + strings.ReplaceAll(message, "\n", "\n"+continuation) + "\n")
+}
+
+// Flush makes the entries visible to readers.
+func (a *Activity) Flush() error {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.out.Flush()
+}
+
+// LastActivity returns the first line of the newest entry, without its time.
+func (d Dir) LastActivity() string {
+	f, err := os.Open(d.Log(ActivityLog))
+	if err != nil {
+		return ""
+	}
+	defer f.Close()
+	size, _ := f.Seek(0, io.SeekEnd)
+	window := make([]byte, min(size, 3*maxEntry))
+	n, _ := f.ReadAt(window, size-int64(len(window)))
+	lines := strings.Split(string(window[:n]), "\n")
+	if int64(n) < size {
+		lines = lines[1:] // cut by the window
+	}
+	for _, line := range slices.Backward(lines) {
+		if len(line) > len(clock) && !strings.HasPrefix(line, continuation) {
+			return text.Line(line[len(clock):], 300)
+		}
+	}
+	return ""
+}

@@ -1,0 +1,102 @@
+package workspace
+
+import (
+	"cmp"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/deputy/deputy/internal/fsutil"
+)
+
+// The base's ignore rules are flattened into one file, and later snapshots read
+// only that. An agent cannot hide a file by writing a new rule.
+
+// alwaysRecorded keeps a .gitignore that ignores itself in view.
+const alwaysRecorded = "!.gitignore"
+
+// generatedFolders hold what tools install or cache. They ignore themselves,
+// or are ignored nearly everywhere, so a project often has no rule for them.
+var generatedFolders = []string{"node_modules", ".venv", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".tox"}
+
+// generatedFolder returns the generated folder that holds a file, or "".
+func generatedFolder(file string) string {
+	end := 0
+	for part := range strings.SplitSeq(path.Dir(file), "/") {
+		end += len(part) + 1
+		if slices.Contains(generatedFolders, part) {
+			return file[:end]
+		}
+	}
+	return ""
+}
+
+// outerRules are those from outside the work tree, weakest first.
+func outerRules(repos []*repo) string {
+	rules := rulesBelow("", readText(repos[0].globalExcludes()))
+	for _, r := range repos {
+		rules += rulesBelow(r.prefix, r.localExcludes())
+	}
+	return rules
+}
+
+// treeRules flattens the .gitignore files among files. Deeper ones come later, and so win.
+func treeRules(root string, files []string) string {
+	var ignoreFiles []string
+	for _, file := range files {
+		if path.Base(file) == ".gitignore" {
+			ignoreFiles = append(ignoreFiles, file)
+		}
+	}
+	slices.SortStableFunc(ignoreFiles, func(a, b string) int { return cmp.Compare(len(a), len(b)) })
+	var rules strings.Builder
+	for _, file := range ignoreFiles {
+		full := filepath.Join(root, file)
+		if info, err := os.Lstat(full); err == nil && info.Mode().IsRegular() { // git follows no link here
+			rules.WriteString(rulesBelow(strings.TrimSuffix(file, ".gitignore"), readText(full)))
+		}
+	}
+	return rules.String()
+}
+
+// rulesBelow rewrites the patterns of an ignore file in the folder prefix so
+// that they mean the same when read from the root.
+func rulesBelow(prefix, content string) string {
+	var rules strings.Builder
+	for line := range strings.SplitSeq(strings.TrimPrefix(content, "\ufeff"), "\n") {
+		line = strings.TrimSuffix(line, "\r")
+		pattern, negated := strings.CutPrefix(line, "!")
+		core := strings.TrimSuffix(strings.TrimRight(pattern, " "), "/")
+		if core == "" || strings.HasPrefix(line, "#") {
+			continue
+		}
+		if negated {
+			rules.WriteString("!")
+		}
+		switch {
+		case prefix == "":
+		case strings.Contains(core, "/"):
+			pattern = "/" + literal(prefix) + strings.TrimPrefix(pattern, "/")
+		default:
+			pattern = "/" + literal(prefix) + "**/" + pattern
+		}
+		rules.WriteString(pattern + "\n")
+	}
+	return rules.String()
+}
+
+// literal escapes a path for use in a pattern, which cannot hold a line break.
+func literal(file string) string {
+	return strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "\n", "?").Replace(file)
+}
+
+// ignoreFolder returns the pattern for dir, if it lies below root.
+func ignoreFolder(root, dir string) []string {
+	dir, err := filepath.EvalSymlinks(dir)
+	if err != nil || dir == root || !fsutil.Within(root, dir) {
+		return nil
+	}
+	return []string{literal(strings.TrimPrefix(dir, root)) + "/"}
+}

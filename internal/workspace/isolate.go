@@ -1,0 +1,155 @@
+package workspace
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/deputy/deputy/internal/facts"
+	"github.com/deputy/deputy/internal/fsutil"
+)
+
+// isolate moves w from the project to a checkout of its own.
+func (w *Workspace) isolate(ctx context.Context, from origin, repos []*repo, o Options) error {
+	if err := errors.Join(fsutil.RemoveTree(o.Into), os.MkdirAll(o.Into, 0o700)); err != nil {
+		return err
+	}
+	into, err := filepath.EvalSymlinks(o.Into)
+	if err != nil {
+		return err
+	}
+	// The folder keeps its name, from which some tools take the project's.
+	w.Root = filepath.Join(into, filepath.Base(from.root))
+	w.Dir = filepath.Join(w.Root, strings.TrimPrefix(from.dir, from.root))
+	if err := os.MkdirAll(w.Dir, 0o700); err != nil {
+		return err
+	}
+	if o.Commit != "" {
+		err = w.checkOutCommit(ctx, from.root, from.repo, o.Commit)
+	} else {
+		err = w.checkOutBase(ctx, from.root, repos)
+	}
+	if err != nil {
+		return fmt.Errorf("cannot make the checkout: %w", err)
+	}
+	if err := copyMatches(ctx, from.dir, w.Dir, o.Copy); err != nil {
+		return err
+	}
+	if o.Commit == "" && len(o.Copy) == 0 && len(w.Base.Omitted) == 0 {
+		return nil
+	}
+	return w.Rebase(ctx)
+}
+
+// checkOutBase writes out the base snapshot. That brings submodules, LFS
+// content and uncommitted work just as the user has them, without a network.
+func (w *Workspace) checkOutBase(ctx context.Context, root string, repos []*repo) error {
+	if err := removeIndex(w.index()); err != nil {
+		return err
+	}
+	if _, err := w.git().Output(ctx, "read-tree", "--reset", "-u", w.Base.Tree); err != nil {
+		return err
+	}
+	for _, r := range repos {
+		if r.plain() {
+			continue
+		}
+		hasCommit, err := w.borrow(ctx, r, "")
+		if err != nil {
+			return err
+		}
+		if hasCommit {
+			if err := w.indexHead(ctx, r); err != nil {
+				return err
+			}
+		}
+	}
+	return w.bringLargeFiles(ctx, root, repos)
+}
+
+// bringLargeFiles copies the tracked files that are too large for a snapshot.
+// An untracked one, such as a data set, is left out unless copy names it.
+func (w *Workspace) bringLargeFiles(ctx context.Context, root string, repos []*repo) error {
+	for file, why := range w.Base.Omitted {
+		tracks := func(r *repo) bool {
+			_, found := slices.BinarySearch(r.tracked, file)
+			return found
+		}
+		switch {
+		case why.Reason == facts.TooLarge && slices.ContainsFunc(repos, tracks):
+			if err := copyPath(ctx, root, w.Root, file); err != nil {
+				return err
+			}
+		case why.Reason != facts.NestedHistory && why.Reason != facts.EmptySubmodule:
+			w.LeftOut = append(w.LeftOut, facts.Omission{Path: file, Reason: why.Reason})
+		}
+	}
+	return nil
+}
+
+// indexHead gives a checkout the index of its HEAD, so that "git status" there
+// shows the user's uncommitted work as uncommitted.
+func (w *Workspace) indexHead(ctx context.Context, r *repo) error {
+	g := userGit(filepath.Join(w.Root, r.prefix))
+	if r.prefix == "" { // saves the agent's first "git status" from reading every file
+		if err := fsutil.CopyFile(w.index(), filepath.Join(g.GitDir, "index")); err != nil {
+			return err
+		}
+	}
+	if _, err := g.Output(ctx, "read-tree", "--reset", "HEAD"); err != nil {
+		return err
+	}
+	for path := range r.submodules { // one that is not checked out is an empty folder
+		if !behindLink(w.Root, path) && !fsutil.Exists(filepath.Join(w.Root, path)) {
+			if err := os.MkdirAll(filepath.Join(w.Root, path), 0o755); err != nil {
+				return err
+			}
+		}
+	}
+	if len(r.sparse) == 0 {
+		return nil
+	}
+	deleted, err := g.List(ctx, "ls-files", "-z", "--deleted")
+	if err != nil {
+		return err
+	}
+	outside := slices.DeleteFunc(deleted, func(file string) bool {
+		_, sparse := slices.BinarySearch(r.sparse, r.prefix+file)
+		return !sparse
+	})
+	_, err = g.Feed(ctx, outside, "update-index", "-z", "--skip-worktree", "--stdin")
+	return err
+}
+
+// checkOutCommit checks a commit out as the user's git would, with each
+// submodule that the user has.
+func (w *Workspace) checkOutCommit(ctx context.Context, root string, r *repo, commit string) error {
+	if _, err := w.borrow(ctx, r, commit); err != nil {
+		return err
+	}
+	g := userGit(filepath.Join(w.Root, r.prefix))
+	if _, err := g.Output(ctx, "read-tree", "--reset", "-u", "HEAD"); err != nil {
+		return fmt.Errorf("%w; in %s, fetch commit %s with its LFS files", err, r.dir, commit)
+	}
+	checkedOut, err := inspect(ctx, w.Root, r.prefix)
+	if err != nil {
+		return err
+	}
+	for path, pinned := range checkedOut.submodules {
+		if !isRepo(filepath.Join(root, path)) {
+			continue
+		}
+		sub, err := inspect(ctx, root, path+"/")
+		if err != nil {
+			return err
+		}
+		if err := w.checkOutCommit(ctx, root, sub, pinned); err != nil {
+			return err
+		}
+	}
+	return nil
+}

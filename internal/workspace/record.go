@@ -1,0 +1,181 @@
+package workspace
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+	"golang.org/x/sys/unix"
+
+	"github.com/deputy/deputy/internal/facts"
+)
+
+// recording works out how the index must change to match the disk.
+type recording struct {
+	*Workspace
+	// held maps each path in the index to whether the file still looks as recorded.
+	held map[string]bool
+	// inBase maps the paths of the base tree to their index-info lines.
+	inBase   map[string]string
+	wanted   map[string]bool
+	update   []string
+	restore  []string // index-info lines
+	omitted  omissions
+	isResult bool
+}
+
+// record writes a tree of the listed files, the tracked ones and those of the
+// base, which count even where a rule ignores them. In a result, what the base had
+// to omit stays omitted, or it would look like the agent's creation.
+func (w *Workspace) record(ctx context.Context, found listing, tracked []string, isResult bool) (Snapshot, error) {
+	r := &recording{Workspace: w, isResult: isResult, held: map[string]bool{}, inBase: map[string]string{}, wanted: map[string]bool{}, omitted: omissions{}}
+	if err := r.readIndex(ctx); err != nil {
+		return Snapshot{}, err
+	}
+	for file, before := range w.Base.Omitted {
+		if isResult && !strings.HasSuffix(file, "/") {
+			r.omit(file, before.Reason)
+		}
+	}
+	for _, file := range slices.Concat(tracked, slices.Collect(maps.Keys(r.inBase))) {
+		r.consider(file)
+	}
+	for _, file := range found.files {
+		if folder := generatedFolder(file); folder == "" {
+			r.consider(file)
+		} else if _, known := r.wanted[file]; !known && path.Base(file) != ".gitignore" {
+			r.omitted[folder] = omission{Reason: facts.Generated}
+		}
+	}
+	for _, dir := range found.nested {
+		r.omitted[dir+".git/"] = omission{Reason: facts.NestedHistory}
+	}
+	for _, dir := range found.unreadable {
+		r.omitted[dir] = omission{Reason: facts.Unreadable}
+	}
+	return r.write(ctx)
+}
+
+func (r *recording) readIndex(ctx context.Context) error {
+	var held, stale, base []string
+	group, ctx := errgroup.WithContext(ctx)
+	read := func(into *[]string, args ...string) {
+		group.Go(func() (err error) {
+			*into, err = r.git().List(ctx, args...)
+			return err
+		})
+	}
+	read(&held, "ls-files", "-z")
+	read(&stale, "diff-files", "-z", "--name-only")
+	if r.Base.Tree != "" {
+		read(&base, "ls-tree", "-z", "-r", r.Base.Tree)
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	for _, file := range held {
+		r.held[file] = true
+	}
+	for _, file := range stale {
+		r.held[file] = false
+	}
+	for _, entry := range base {
+		_, file, _ := strings.Cut(entry, "\t")
+		r.inBase[file] = entry
+	}
+	return nil
+}
+
+// consider decides about one file. In a result, a file that can no longer be
+// recorded keeps its base content, so that it does not look deleted.
+func (r *recording) consider(file string) {
+	if _, decided := r.wanted[file]; decided {
+		return
+	}
+	if r.wanted[file] = r.held[file]; r.held[file] {
+		return
+	}
+	switch present, obstacle := r.examine(file); {
+	case obstacle != "":
+		r.omit(file, obstacle)
+		if entry, ok := r.inBase[file]; ok && r.isResult {
+			r.wanted[file], r.restore = true, append(r.restore, entry)
+		}
+	case present:
+		r.wanted[file], r.update = true, append(r.update, file)
+	}
+}
+
+// examine reports whether there is a file or link at a path, and why it cannot be recorded.
+func (r *recording) examine(file string) (present bool, obstacle string) {
+	full := filepath.Join(r.Root, file)
+	info, err := os.Lstat(full)
+	switch {
+	case errors.Is(err, fs.ErrPermission):
+		return true, facts.Unreadable
+	case err != nil, behindLink(r.Root, file):
+		return false, ""
+	case !info.Mode().IsRegular():
+		return info.Mode()&fs.ModeSymlink != 0, ""
+	case info.Size() > r.MaxFileSize:
+		return true, facts.TooLarge
+	case errors.Is(unix.Access(full, unix.R_OK), fs.ErrPermission):
+		return true, facts.Unreadable
+	}
+	return true, ""
+}
+
+func (r *recording) omit(file, reason string) {
+	stamp := "absent"
+	if info, err := os.Lstat(filepath.Join(r.Root, file)); err == nil {
+		stamp = fmt.Sprint(info.Size(), info.ModTime().UnixNano())
+	}
+	r.wanted[file], r.omitted[file] = false, omission{Reason: reason, Stamp: stamp}
+}
+
+func (r *recording) write(ctx context.Context) (Snapshot, error) {
+	var unwanted []string
+	for file := range r.held {
+		if !r.wanted[file] {
+			unwanted = append(unwanted, file)
+		}
+	}
+	g := r.git()
+	if _, err := g.Feed(ctx, unwanted, "update-index", "-z", "--force-remove", "--stdin"); err != nil {
+		return Snapshot{}, err
+	}
+	if _, err := g.Feed(ctx, r.restore, "update-index", "-z", "--index-info"); err != nil {
+		return Snapshot{}, err
+	}
+	slices.Sort(r.update) // in any other order, filling an index takes quadratic time
+	warnings, err := g.Feed(ctx, r.update, "update-index", "-z", "--add", "--remove", "--replace", "--stdin")
+	if err != nil {
+		return Snapshot{}, err
+	}
+	for _, file := range quotedIn(warnings, "Ignoring path ", "") {
+		r.omit(file, facts.NameNotStorable)
+	}
+	tree, err := g.Output(ctx, "write-tree")
+	if err != nil {
+		return Snapshot{}, err
+	}
+	return Snapshot{Tree: tree, Omitted: r.omitted}, r.keep(tree)
+}
+
+// behindLink reports whether one of the folders on the way from root to file is a link.
+func behindLink(root, file string) bool {
+	for dir := path.Dir(file); dir != "."; dir = path.Dir(dir) {
+		if info, err := os.Lstat(filepath.Join(root, dir)); err == nil && !info.IsDir() {
+			return true
+		}
+	}
+	return false
+}

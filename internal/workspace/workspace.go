@@ -1,0 +1,133 @@
+// Package workspace gives a run its files and records what happens to them.
+//
+// A snapshot is a git tree of the bytes on disk. It is taken through a git
+// directory and an index that deputy owns, so no filter, hook, attribute or
+// index flag of the user or the agent has a say in it, and the user's
+// repository is only ever read.
+package workspace
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/deputy/deputy/internal/facts"
+	"github.com/deputy/deputy/internal/fsutil"
+	"github.com/deputy/deputy/internal/git"
+	"github.com/deputy/deputy/internal/text"
+)
+
+// Options say where a workspace comes from and where its parts go.
+type Options struct {
+	Project string // the project's folder
+	Into    string // the folder for an isolated checkout; empty to work in place
+	Commit  string // start from this commit and not from the files as they are
+	Copy    []string
+
+	Stores      string   // the folder of all snapshot stores
+	Scratch     string   // a folder for this workspace's index and ignore rules
+	Private     string   // deputy's state folder, never recorded even if it lies in the project
+	Ignore      []string // further gitignore patterns
+	MaxFileSize int64
+}
+
+// Workspace is a folder with a base snapshot. It is stored as JSON, so that
+// another process can go on taking snapshots of it.
+type Workspace struct {
+	// Root is what snapshots cover and their paths start from: the top of the repository.
+	Root string `json:"root"`
+	// Dir is the project's folder: Root, or a folder below it.
+	Dir  string   `json:"dir"`
+	Base Snapshot `json:"base"`
+	// LeftOut is what the project has and an isolated checkout did not get.
+	LeftOut []facts.Omission `json:"left_out,omitempty"`
+
+	Store       string   `json:"store"`
+	Scratch     string   `json:"scratch"`
+	Ignore      []string `json:"ignore,omitempty"`
+	MaxFileSize int64    `json:"max_file_size"`
+}
+
+// Prepare takes the base snapshot and, unless working in place, makes the
+// checkout, replacing what an interrupted attempt left. The notes say what a
+// reviewer should know about the starting point.
+func Prepare(ctx context.Context, o Options) (w *Workspace, notes []string, err error) {
+	from, err := locate(ctx, o.Project)
+	if err != nil {
+		return nil, nil, err
+	}
+	store, err := openStore(o.Stores, from)
+	if err != nil {
+		return nil, nil, err
+	}
+	if err := errors.Join(fsutil.RemoveTree(o.Scratch), os.MkdirAll(o.Scratch, 0o700)); err != nil {
+		return nil, nil, err
+	}
+	w = &Workspace{
+		Root: from.root, Dir: from.dir, Store: store, Scratch: o.Scratch, MaxFileSize: o.MaxFileSize,
+		Ignore: append(ignoreFolder(from.root, o.Private), o.Ignore...),
+	}
+	var repos []*repo
+	if o.Commit == "" {
+		if repos, err = w.baselineOfProject(ctx, from.repo); err != nil {
+			return nil, nil, fmt.Errorf("cannot snapshot %s: %w", from.root, err)
+		}
+	}
+	if o.Into != "" {
+		if err := w.isolate(ctx, from, repos, o); err != nil {
+			return nil, nil, err
+		}
+	}
+	return w, conflictNotes(repos), nil
+}
+
+// baselineOfProject starts from the index of the project's previous snapshot,
+// so that only the files changed since then are read.
+func (w *Workspace) baselineOfProject(ctx context.Context, top *repo) ([]*repo, error) {
+	cache := filepath.Join(w.Store, "project.index")
+	// The copy keeps the file's time, by which git knows which entries to distrust.
+	if err := fsutil.CopyFile(cache, w.index()); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	repos, err := w.baseline(ctx, top)
+	if err != nil {
+		return nil, err
+	}
+	// Git replaces an index and never writes into it, so a link is as good as a copy.
+	link := filepath.Join(w.Scratch, "index.link")
+	if os.Link(w.index(), link) == nil {
+		_ = os.Rename(link, cache) // only a cache
+	}
+	return repos, nil
+}
+
+// Rebase makes the files as they now are the base, so that what setup did is
+// not taken for the agent's work.
+func (w *Workspace) Rebase(ctx context.Context) error {
+	top, err := inspect(ctx, w.Root, "")
+	if err == nil {
+		_, err = w.baseline(ctx, top)
+	}
+	return err
+}
+
+func (w *Workspace) index() string { return filepath.Join(w.Scratch, "index") }
+
+func (w *Workspace) git() git.Git {
+	return git.Git{GitDir: w.Store, WorkTree: w.Root, Index: w.index(), NoUserConfig: true}
+}
+
+func conflictNotes(repos []*repo) []string {
+	var paths []string
+	for _, r := range repos {
+		paths = append(paths, r.conflicted...)
+	}
+	if len(paths) == 0 {
+		return nil
+	}
+	return []string{"The project had unresolved merge conflicts when the run began: " + text.Clip(strings.Join(paths, ", "), 500)}
+}
