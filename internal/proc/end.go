@@ -1,0 +1,100 @@
+package proc
+
+import (
+	"os"
+	"syscall"
+	"time"
+)
+
+const (
+	// Grace is the time between SIGTERM and SIGKILL.
+	Grace = 5 * time.Second
+	// cleanupTime is how long the commands that a signal handler starts are left alone.
+	cleanupTime = time.Second
+	killTime    = 3 * time.Second
+)
+
+// process names one process for good: an id is reused, but not with the same start time.
+type process struct {
+	pid     int
+	started int64
+}
+
+// entry is a row of the system's table of live processes.
+type entry struct {
+	process
+	parent int
+}
+
+// EndMarked ends the other processes that carry mark, with their descendants,
+// and returns those that survive.
+func EndMarked(mark string) []int {
+	return end(func() []process { return family(os.Getpid(), mark) })
+}
+
+// end signals what find returns until there is nothing left. It has to poll,
+// because only a parent is told when a process exits.
+func end(find func() []process) (survivors []int) {
+	start := time.Now()
+	asked := map[process]bool{}
+	for pause := time.Millisecond; ; pause = min(2*pause, 50*time.Millisecond) {
+		alive, first, elapsed := find(), len(asked) == 0, time.Since(start)
+		if len(alive) == 0 || (elapsed > Grace+killTime && !first) {
+			for _, p := range alive {
+				survivors = append(survivors, p.pid)
+			}
+			return survivors
+		}
+		for _, p := range alive {
+			if elapsed > Grace {
+				asked[p] = true
+				p.signal(syscall.SIGKILL)
+			} else if first || (!asked[p] && elapsed > cleanupTime) {
+				asked[p] = true
+				p.signal(syscall.SIGTERM, syscall.SIGCONT)
+			}
+		}
+		time.Sleep(pause)
+	}
+}
+
+// family returns the descendants of self and the marked processes with theirs, parents first.
+func family(self int, mark string) []process {
+	children := map[int][]process{}
+	var marked []process
+	for _, e := range processTable() {
+		children[e.parent] = append(children[e.parent], e.process)
+		if e.pid != self && hasVariable(e.pid, MarkVariable+"="+mark) {
+			marked = append(marked, e.process)
+		}
+	}
+	var found []process
+	seen := map[int]bool{self: true}
+	var visit func([]process)
+	visit = func(processes []process) {
+		for _, p := range processes {
+			if !seen[p.pid] {
+				seen[p.pid] = true
+				found = append(found, p)
+				visit(children[p.pid])
+			}
+		}
+	}
+	visit(children[self])
+	visit(marked)
+	return found
+}
+
+func (p process) signal(signals ...syscall.Signal) {
+	// On Linux the handle pins the process, so the id cannot be reused after the check.
+	handle, err := os.FindProcess(p.pid)
+	if err != nil {
+		return
+	}
+	defer handle.Release()
+	if now, alive := lookUp(p.pid); alive && now.process == p {
+		for _, s := range signals {
+			_ = handle.Signal(s) // one that cannot be signalled is reported as a survivor
+		}
+	}
+}

@@ -1,0 +1,97 @@
+// Package proc runs a command and ends everything that it started.
+//
+// Agents put their commands in new sessions, so signalling a process group
+// misses them. Processes are found by descent instead, and by a mark in their
+// environment where the line of descent is broken.
+package proc
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/exec"
+	"os/signal"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/deputy/deputy/internal/facts"
+)
+
+// MarkVariable holds a value that is the same for all processes of a round.
+const MarkVariable = "DEPUTY_MARK"
+
+// Result is how a command ended.
+type Result struct {
+	facts.Exit
+	// Stopped means that the context ended first.
+	Stopped bool
+	// Survivors are the processes that even SIGKILL did not end.
+	Survivors []int
+}
+
+// Run starts cmd in a new session and waits until it exits or ctx ends. Then it
+// ends all other descendants of this process and all that carry mark.
+//
+// It reaps every child of this process, orphans included, so nothing else may
+// wait for one meanwhile, and cmd's standard streams must be files.
+func Run(ctx context.Context, cmd *exec.Cmd, mark string) (Result, error) {
+	if ctx.Err() != nil {
+		return Result{Stopped: true}, nil
+	}
+	adopting := adoptOrphans()
+	exits := make(chan os.Signal, 1)
+	signal.Notify(exits, syscall.SIGCHLD)
+	defer signal.Stop(exits)
+
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	if err := cmd.Start(); err != nil {
+		return Result{}, err
+	}
+	defer cmd.Process.Release()
+
+	child := reaper{pid: cmd.Process.Pid}
+	var result Result
+	childrenLeft := child.reap()
+	for !child.exited && !result.Stopped {
+		select {
+		case <-exits:
+		case <-ctx.Done():
+		}
+		childrenLeft = child.reap()
+		result.Stopped = !child.exited && ctx.Err() != nil
+	}
+	if childrenLeft || !adopting {
+		result.Survivors = end(func() []process {
+			child.reap()
+			return family(os.Getpid(), mark)
+		})
+		child.reap()
+	}
+	result.Exit = child.exit
+	return result, nil
+}
+
+// reaper collects ended children, and keeps the status of one.
+type reaper struct {
+	pid    int
+	exited bool
+	exit   facts.Exit
+}
+
+func (r *reaper) reap() (childrenLeft bool) {
+	for {
+		var status unix.WaitStatus
+		pid, err := unix.Wait4(-1, &status, unix.WNOHANG, nil)
+		switch {
+		case errors.Is(err, unix.EINTR):
+		case pid <= 0:
+			return err == nil
+		case pid != r.pid || r.exited:
+		case status.Signaled():
+			r.exited, r.exit.Signal = true, unix.SignalName(status.Signal())
+		default:
+			r.exited, r.exit.ExitCode = true, new(status.ExitStatus())
+		}
+	}
+}

@@ -1,0 +1,54 @@
+package proc
+
+import (
+	"bytes"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+// Executable returns a path that starts this very program, even after its
+// file was replaced or, as "go run" does, deleted.
+func Executable() (string, error) { return "/proc/self/exe", nil }
+
+// adoptOrphans makes this process the parent of its orphaned descendants.
+func adoptOrphans() bool { return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) == nil }
+
+func processTable() []entry {
+	dirs, _ := os.ReadDir("/proc")
+	var table []entry
+	for _, dir := range dirs {
+		if pid, err := strconv.Atoi(dir.Name()); err == nil {
+			if e, alive := lookUp(pid); alive {
+				table = append(table, e)
+			}
+		}
+	}
+	return table
+}
+
+func lookUp(pid int) (e entry, alive bool) {
+	stat, err := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
+	if err != nil {
+		return e, false
+	}
+	// The fields of proc_pid_stat(5) after the name, which may itself hold ") ".
+	const state, parent, threads, startTime = 0, 1, 17, 19
+	fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
+	if len(fields) <= startTime {
+		return e, false
+	}
+	e.pid = pid
+	e.parent, _ = strconv.Atoi(fields[parent])
+	e.started, _ = strconv.ParseInt(fields[startTime], 10, 64)
+	// A process shows as a zombie once its first thread ends, while the others may run on.
+	return e, fields[state] != "Z" || fields[threads] != "1"
+}
+
+func hasVariable(pid int, variable string) bool {
+	env, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/environ") // another user's is not ours
+	return slices.Contains(strings.Split(string(env), "\x00"), variable)
+}

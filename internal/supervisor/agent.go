@@ -1,0 +1,107 @@
+package supervisor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/deputy/deputy/internal/facts"
+	"github.com/deputy/deputy/internal/fsutil"
+	"github.com/deputy/deputy/internal/round"
+	"github.com/deputy/deputy/internal/text"
+	"github.com/deputy/deputy/runners"
+)
+
+const maxClaim = 4 << 10
+
+// follower reads an agent's output as it comes.
+type follower struct {
+	*supervisor
+	mu     sync.Mutex // guards reader, and the supervisor's status while the agent runs
+	reader *runners.Reader
+	linger *time.Timer // runs while the turn has ended but the process has not
+}
+
+// stream is one of the agent's outputs.
+type stream struct {
+	*follower
+	log  *os.File
+	feed func([]byte)
+}
+
+func (s *stream) Write(p []byte) (int, error) {
+	if n, err := s.log.Write(p); err != nil {
+		return n, err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	before := s.reader.Report()
+	s.feed(p)
+	now := s.reader.Report()
+	if !now.TurnEnded {
+		s.linger.Stop()
+	} else if !before.TurnEnded {
+		s.linger.Reset(s.spec.ExitGrace)
+	}
+	// Stored at once, so that the session can be resumed however the round ends.
+	if id := text.Line(now.SessionID, 200); id != s.status.SessionID {
+		s.status.SessionID = id
+		if err := s.publish(); err != nil {
+			return 0, err
+		}
+	}
+	return len(p), s.activity.Flush()
+}
+
+// runAgent returns a nil error only if the agent ended its turn.
+func (s *supervisor) runAgent(ctx context.Context, a agent) (runners.Report, error) {
+	prompt, promptErr := os.Open(s.dir.Path(round.PromptFile)) // a file: Claude Code gives up on a slow pipe
+	defer prompt.Close()
+	stdout, stdoutErr := openLog(s.dir, round.StdoutLog)
+	defer stdout.Close()
+	stderr, stderrErr := openLog(s.dir, round.StderrLog)
+	defer stderr.Close()
+	s.say("starting %s", filepath.Base(a.cmd.Path))
+	s.status.State = facts.Running
+	if err := errors.Join(promptErr, stdoutErr, stderrErr, s.publish()); err != nil {
+		return runners.Report{}, err
+	}
+
+	running, stop := context.WithCancel(ctx)
+	defer stop()
+	f := &follower{supervisor: s, reader: a.runner.NewReader(a.cmd.Dir, s.activity.Add), linger: time.AfterFunc(s.spec.ExitGrace, stop)}
+	f.linger.Stop()
+	a.cmd.Stdin = prompt
+	result, err := s.runPiped(running, a.cmd, &stream{f, stdout, f.reader.Stdout}, &stream{f, stderr, f.reader.Stderr})
+	interruption := context.Cause(ctx)
+
+	exit := &result.Exit
+	if result.Stopped || err != nil {
+		exit = nil
+	}
+	report := f.reader.Finish(exit)
+	s.status.Exit, s.status.Usage, s.status.Claim = result.Exit, report.Usage, text.Abridge(report.Claim, maxClaim)
+	if report.Claim != "" {
+		err = errors.Join(err, fsutil.Write(s.dir.Path(round.ClaimFile), []byte(report.Claim)))
+	}
+	if a.tidy != nil {
+		err = errors.Join(err, a.tidy())
+	}
+	switch {
+	case err != nil:
+		return report, err
+	case result.Stopped && interruption != nil && report.Trouble != "":
+		return report, fmt.Errorf("%w; the agent's last error: %s", interruption, report.Trouble)
+	case result.Stopped && interruption != nil:
+		return report, interruption
+	case report.Failure != "":
+		return report, errors.New(report.Failure)
+	case result.Stopped:
+		s.note(fmt.Sprintf("The agent ended its turn but did not exit, and was stopped after %v.", s.spec.ExitGrace))
+	}
+	return report, nil
+}

@@ -1,0 +1,79 @@
+package supervisor
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"syscall"
+
+	"github.com/deputy/deputy/internal/environ"
+	"github.com/deputy/deputy/internal/proc"
+	"github.com/deputy/deputy/internal/round"
+)
+
+// Command is the hidden subcommand under which the binary must call Main.
+const Command = "supervise"
+
+// LogName is the log that gets a supervisor's own crashes.
+const LogName = "supervisor"
+
+// The descriptors that a supervisor inherits.
+const (
+	lockFD = 3
+	bellFD = 4
+)
+
+// Launch starts a supervisor for dir in a session of its own and hands it the
+// round's lock, so that the lock is never free in between. Call the returned
+// function once it has ended, to reap it.
+func Launch(dir round.Dir, lock *os.File, envs round.Environments) (reap func(), err error) {
+	program, err := proc.Executable()
+	if err != nil {
+		return nil, err
+	}
+	input, err := json.Marshal(envs)
+	if err != nil {
+		return nil, err
+	}
+	bell, err := dir.OpenBell()
+	if err != nil {
+		return nil, err
+	}
+	defer bell.Close()
+	log, err := openLog(dir, LogName)
+	if err != nil {
+		return nil, err
+	}
+	defer log.Close()
+	cmd := &exec.Cmd{
+		Path: program, Args: []string{"deputy", Command, string(dir)}, Dir: "/",
+		Env:   environ.Current().Common().With(environ.Env{proc.MarkVariable: string(dir)}).List(),
+		Stdin: bytes.NewReader(input), Stderr: log, ExtraFiles: []*os.File{lock, bell},
+		SysProcAttr: &syscall.SysProcAttr{Setsid: true},
+	}
+	if err := cmd.Start(); err != nil {
+		return nil, fmt.Errorf("cannot start a supervisor: %w", err)
+	}
+	return func() { _ = cmd.Wait() }, nil // the round's folder says how it went
+}
+
+// inherit takes over from Launch.
+func inherit() (envs round.Environments, err error) {
+	// A child that kept the lock would make a dead supervisor look alive.
+	syscall.CloseOnExec(lockFD)
+	syscall.CloseOnExec(bellFD)
+	if err := errors.Join(syscall.SetNonblock(bellFD, true), json.NewDecoder(os.Stdin).Decode(&envs)); err != nil {
+		return envs, fmt.Errorf("a supervisor is started only by the daemon: %w", err)
+	}
+	return envs, nil
+}
+
+// ring wakes the daemon. If none listens, the next one reads the status anyway.
+func ring() { _, _ = syscall.Write(bellFD, []byte("!")) }
+
+func openLog(dir round.Dir, name string) (*os.File, error) {
+	return os.OpenFile(dir.Log(name), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+}

@@ -1,0 +1,202 @@
+// Package supervisor carries one round to its end, with or without a daemon:
+// prepare, agent, snapshot, checks. It runs as a process of its own.
+package supervisor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"strconv"
+	"syscall"
+
+	"github.com/deputy/deputy/internal/environ"
+	"github.com/deputy/deputy/internal/facts"
+	"github.com/deputy/deputy/internal/fsutil"
+	"github.com/deputy/deputy/internal/proc"
+	"github.com/deputy/deputy/internal/round"
+	"github.com/deputy/deputy/internal/text"
+	"github.com/deputy/deputy/internal/workspace"
+)
+
+const (
+	maxReason = 2 << 10
+	maxNote   = 600
+	maxNotes  = 6
+)
+
+type supervisor struct {
+	dir       round.Dir
+	spec      round.Spec
+	envs      round.Environments
+	activity  *round.Activity
+	status    round.Status
+	workspace *workspace.Workspace
+}
+
+// ending is an error that decides a round's final state. Any other error means failed.
+type ending struct {
+	state  facts.State
+	reason string
+}
+
+func (e ending) Error() string { return e.reason }
+
+// Main supervises the round in a folder. If that round's agent was started
+// before, it only salvages what an earlier supervisor left.
+func Main(path string) error {
+	envs, err := inherit()
+	if err != nil {
+		return err
+	}
+	dir := round.Dir(path)
+	spec, err := dir.Spec()
+	if err != nil {
+		return err
+	}
+	hadPredecessor := fsutil.Exists(dir.Log(round.ActivityLog))
+	log, err := openLog(dir, round.ActivityLog)
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+
+	identity := environ.Env{"DEPUTY_RUN_ID": spec.RunID, "DEPUTY_ROUND": strconv.Itoa(spec.Round), proc.MarkVariable: path}
+	envs.Agent, envs.Commands = envs.Agent.With(identity), envs.Commands.With(identity)
+	s := &supervisor{dir: dir, spec: spec, envs: envs, activity: round.NewActivity(log)}
+	s.status.State, s.status.StartedAt = facts.Preparing, facts.Now()
+	for _, command := range spec.Checks {
+		s.status.Checks = append(s.status.Checks, facts.Check{Command: command, Status: facts.CheckPending})
+	}
+	var survivors []int
+	if hadPredecessor {
+		survivors = proc.EndMarked(path)
+	}
+	if dir.Started() {
+		return s.finish(s.salvage(survivors))
+	}
+	s.noteSurvivors(survivors)
+	ctx, err := s.cancellable()
+	if err != nil {
+		return s.finish(err)
+	}
+	return s.finish(s.carry(ctx))
+}
+
+// cancellable returns a context that a cancel request or a signal ends.
+func (s *supervisor) cancellable() (context.Context, error) {
+	ctx, cancel := context.WithCancelCause(context.Background())
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
+	go func() {
+		cancel(ending{facts.Cancelled, fmt.Sprintf("its supervisor got a signal (%v), as when the machine shuts down", <-signals)})
+	}()
+	return ctx, s.dir.OnCancel(func(reason string) { cancel(ending{facts.Cancelled, reason}) })
+}
+
+func (s *supervisor) carry(ctx context.Context) error {
+	working, stop := context.WithTimeoutCause(ctx, s.spec.Timeout,
+		ending{facts.TimedOut, fmt.Sprintf("stopped at its time limit of %v; raise timeout_seconds if it needs longer", s.spec.Timeout)})
+	defer stop()
+	agent, err := s.prepare(working)
+	if working.Err() != nil {
+		return context.Cause(working)
+	}
+	if err != nil {
+		return err
+	}
+	if err := s.dir.MarkStarted(); err != nil {
+		return err
+	}
+	report, agentErr := s.runAgent(working, agent)
+
+	s.status.State = facts.Verifying
+	if err := errors.Join(s.publish(), s.recordChanges()); err != nil {
+		return errors.Join(agentErr, err)
+	}
+	changed := s.status.Changes.FilesChanged
+	switch {
+	case agentErr != nil:
+	case s.spec.ReadOnly && changed > 0:
+		agentErr = fmt.Errorf("the run is read-only, but %s changed in its workspace; see the diff", text.Count(changed, "file"))
+	case report.Obstacle != "" && changed == 0 && !s.spec.ReadOnly:
+		agentErr = fmt.Errorf("the agent changed nothing: %s", report.Obstacle)
+	case report.Obstacle != "":
+		s.note(report.Obstacle)
+	}
+	// A failed agent's partial work is worth checking; no work is not.
+	if errors.As(agentErr, new(ending)) || (agentErr != nil && changed == 0) {
+		return agentErr
+	}
+	if err := s.runChecks(ctx); err != nil {
+		return errors.Join(err, agentErr)
+	}
+	return agentErr
+}
+
+// salvage records the files as a dead supervisor left them.
+func (s *supervisor) salvage(survivors []int) error {
+	if progress, err := s.dir.Status(); err == nil && progress.State != "" {
+		s.status = progress
+	}
+	s.noteSurvivors(survivors)
+	lost := ending{facts.Lost, "its supervisor died (killed, out of memory, or the machine restarted) while the run was " + string(s.status.State)}
+	if s.status.Changes != nil { // anything newer is the work of a check
+		return lost
+	}
+	if err := round.ReadJSON(s.workspaceFile(), &s.workspace); err != nil {
+		return errors.Join(lost, err)
+	}
+	s.status.WorkspacePath = s.workspace.Dir
+	return errors.Join(lost, s.recordChanges())
+}
+
+// finish writes the outcome. A nil cause means that the agent ended its turn.
+func (s *supervisor) finish(cause error) error {
+	s.status.State, s.status.EndedAt = facts.Finished, facts.Now()
+	if cause != nil {
+		end := ending{state: facts.Failed}
+		errors.As(cause, &end)
+		s.status.State, s.status.Reason = end.state, text.Abridge(text.Plain(cause.Error()), maxReason)
+	}
+	for i, check := range s.status.Checks {
+		if check.Status == facts.CheckPending {
+			s.status.Checks[i].Status, s.status.Checks[i].Reason = facts.CheckError, "not run, because the run ended as "+string(s.status.State)
+		}
+	}
+	if s.status.Reason == "" {
+		s.say("%s", s.status.State)
+	} else {
+		s.say("%s: %s", s.status.State, s.status.Reason)
+	}
+	return s.publish()
+}
+
+func (s *supervisor) publish() error {
+	s.status.CheckStatus = facts.Overall(s.status.Checks)
+	defer ring()
+	return s.dir.WriteStatus(s.status)
+}
+
+// say puts one of deputy's own steps in the activity log.
+func (s *supervisor) say(format string, args ...any) {
+	s.activity.Add("deputy", fmt.Sprintf(format, args...))
+	_ = s.activity.Flush() // a full disk also fails the next status, which is reported
+}
+
+// note tells the reviewer something, in the evidence and the activity log.
+func (s *supervisor) note(note string) {
+	s.say("%s", note)
+	if len(s.status.Notes) < maxNotes {
+		s.status.Notes = append(s.status.Notes, text.Line(note, maxNote))
+	}
+}
+
+func (s *supervisor) noteSurvivors(pids []int) {
+	if len(pids) > 0 {
+		s.note(fmt.Sprintf("These processes could not be ended: %v", pids))
+	}
+}
+
+func (s *supervisor) workspaceFile() string { return s.dir.RunPath("workspace.json") }
