@@ -1,0 +1,75 @@
+package api
+
+import (
+	"context"
+	"slices"
+
+	"github.com/deputy/deputy/internal/text"
+)
+
+// Role is a set of operations.
+type Role string
+
+// The roles. Owner is whoever can open the daemon's socket, and no token has it.
+const (
+	Reviewer   Role = "reviewer"
+	Executor   Role = "executor"
+	Dispatcher Role = "dispatcher"
+	Owner      Role = "owner"
+)
+
+// Roles lists the roles that can be given to a client.
+var Roles = []string{string(Dispatcher), string(Reviewer), string(Executor)}
+
+// ParseRole returns one of Roles.
+func ParseRole(name string) (Role, error) {
+	if !slices.Contains(Roles, name) {
+		return "", Errorf(InvalidArgument, "unknown role %s; %s", text.Quote(name), text.Choices(name, Roles))
+	}
+	return Role(name), nil
+}
+
+// May reports whether the role includes an operation.
+func (r Role) May(op string) bool {
+	switch op {
+	case OpListProjects, OpPoll, OpTail, OpListRuns, OpEvidence:
+		return r == Owner || r == Dispatcher || r == Executor || r == Reviewer
+	case OpDispatch, OpCancel:
+		return r == Owner || r == Dispatcher
+	}
+	return r == Owner
+}
+
+// Caller is who a call acts for. The zero Caller may do nothing.
+type Caller struct {
+	Name     string
+	Role     Role
+	Projects []string // ids; empty means all
+}
+
+// Sees reports whether the caller may reach a project.
+func (c Caller) Sees(projectID string) bool {
+	return len(c.Projects) == 0 || slices.Contains(c.Projects, projectID)
+}
+
+type callerKey struct{}
+
+// WithCaller returns a context whose calls act for c.
+func WithCaller(ctx context.Context, c Caller) context.Context {
+	return context.WithValue(ctx, callerKey{}, c)
+}
+
+// CallerOf returns who a context's calls act for.
+func CallerOf(ctx context.Context) Caller {
+	c, _ := ctx.Value(callerKey{}).(Caller)
+	return c
+}
+
+// Authorize returns the context's caller, if its role includes op.
+func Authorize(ctx context.Context, op string) (Caller, error) {
+	c := CallerOf(ctx)
+	if !c.Role.May(op) {
+		return c, Errorf(Forbidden, "the role %q may not call %s; ask the owner for a dispatcher token", c.Role, op)
+	}
+	return c, nil
+}

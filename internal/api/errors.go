@@ -1,0 +1,44 @@
+package api
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/deputy/deputy/internal/text"
+)
+
+// Code says what kind of failure an Error is.
+type Code string
+
+// The kinds of failure.
+const (
+	InvalidArgument Code = "invalid_argument"
+	NotFound        Code = "not_found"
+	Forbidden       Code = "forbidden"
+	Conflict        Code = "conflict"
+	Limit           Code = "limit"
+	Unavailable     Code = "unavailable"
+)
+
+const maxMessage = 4 << 10
+
+// Error is a refused call. Its message says what is wrong and what to do.
+type Error struct {
+	Code    Code   `json:"code"`
+	Message string `json:"message"`
+}
+
+func (e *Error) Error() string { return string(e.Code) + ": " + e.Message }
+
+// Errorf returns an Error.
+func Errorf(code Code, format string, args ...any) error {
+	return &Error{Code: code, Message: text.Abridge(fmt.Sprintf(format, args...), maxMessage)}
+}
+
+// AsError returns err as an Error. One without a code is the machine's fault, and so unavailable.
+func AsError(err error) *Error {
+	if known, ok := errors.AsType[*Error](err); ok {
+		return known
+	}
+	return &Error{Code: Unavailable, Message: text.Abridge(err.Error(), maxMessage)}
+}

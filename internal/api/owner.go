@@ -1,0 +1,62 @@
+package api
+
+import "time"
+
+// On the daemon's socket, an operation is a POST of its request to SocketPrefix
+// and its name. A failure has a status other than 200, and an Error for its body.
+const (
+	SocketPrefix = "/v1/"
+	// RoleHeader lets a client of the socket act with less than the owner's rights.
+	RoleHeader = "Deputy-Role"
+)
+
+// The operations that only the socket has.
+const (
+	OpStatus      = "status"
+	OpStop        = "stop"
+	OpPatch       = "patch"
+	OpCheckAgents = "check_agents"
+	OpCreateToken = "create_token"
+	OpListTokens  = "list_tokens"
+	OpRevokeToken = "revoke_token"
+)
+
+// None is the request or reply of an operation that has none.
+type None struct{}
+
+// DaemonStatus describes a running daemon.
+type DaemonStatus struct {
+	PID     int    `json:"pid"`
+	Version string `json:"version"`
+	// OnDemand means that a client started it, and not "deputy serve".
+	OnDemand bool `json:"on_demand"`
+	// URL is the MCP endpoint. If there is none, ListenError says why.
+	URL         string `json:"url,omitempty"`
+	ListenError string `json:"listen_error,omitempty"`
+}
+
+// Token is what a bearer secret stands for. It is stored in this form.
+type Token struct {
+	Name      string    `json:"name"`
+	Role      Role      `json:"role"`
+	Projects  []string  `json:"projects,omitempty"`
+	CreatedAt time.Time `json:"created_at"`
+}
+
+// Health is how a part of the installation fares.
+type Health string
+
+// The degrees of Health.
+const (
+	Healthy Health = "ok"
+	Warning Health = "warning"
+	Broken  Health = "error"
+)
+
+// Diagnosis is one line of the doctor's report.
+type Diagnosis struct {
+	Subject string `json:"subject"`
+	Health  Health `json:"status"`
+	Detail  string `json:"detail"`
+	Fix     string `json:"fix,omitempty"`
+}

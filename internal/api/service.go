@@ -1,0 +1,50 @@
+// Package api is the service that every front calls: its requests and replies,
+// its errors, and who may call what. The JSON names are a public interface.
+package api
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"time"
+)
+
+const (
+	// MaxReply is the most JSON in one reply.
+	MaxReply = 16 << 10
+	// MaxRequest holds the largest brief, however its JSON is escaped.
+	MaxRequest = 8 << 20
+	// MaxWait keeps a call within the minute that chat clients allow.
+	MaxWait = 45 * time.Second
+)
+
+// The operations, named as their tools are.
+const (
+	OpListProjects = "list_projects"
+	OpDispatch     = "dispatch"
+	OpPoll         = "poll"
+	OpTail         = "tail"
+	OpCancel       = "cancel"
+	OpListRuns     = "list_runs"
+	OpEvidence     = "evidence"
+)
+
+// Service is what deputy does. Each call acts for the Caller in its context.
+type Service interface {
+	ListProjects(context.Context, ListProjectsRequest) (ProjectList, error)
+	Dispatch(context.Context, DispatchRequest) (Dispatched, error)
+	Poll(context.Context, PollRequest) (Run, error)
+	Tail(context.Context, TailRequest) (Log, error)
+	Cancel(context.Context, CancelRequest) (Run, error)
+	ListRuns(context.Context, ListRunsRequest) (RunList, error)
+	Evidence(context.Context, EvidenceRequest) (Evidence, error)
+}
+
+// Encode returns a reply as JSON, with <, > and & left readable.
+func Encode(reply any) ([]byte, error) {
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(reply)
+	return bytes.TrimSuffix(out.Bytes(), []byte("\n")), err
+}

@@ -1,0 +1,148 @@
+// Package config reads the owner's config.yaml and a repository's .deputy.yaml.
+package config
+
+import (
+	"fmt"
+	"maps"
+	"net"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/deputy/deputy/internal/environ"
+	"github.com/deputy/deputy/internal/home"
+	"github.com/deputy/deputy/internal/text"
+	"github.com/deputy/deputy/internal/yamldoc"
+)
+
+const (
+	defaultListen       = "127.0.0.1:7433"
+	defaultMaxParallel  = 4
+	defaultTimeout      = 2 * time.Hour
+	defaultCheckTimeout = 20 * time.Minute
+	defaultMaxFileSize  = 50 << 20
+)
+
+// The values of the sandbox setting.
+const (
+	sandboxAuto     = "auto"
+	sandboxRequired = "required"
+	sandboxOff      = "off"
+)
+
+// Config is the owner's settings, with defaults filled in. It is never changed once loaded.
+type Config struct {
+	Listen       string             `yaml:"listen"`
+	AllowedHosts []string           `yaml:"allowed_hosts"`
+	MaxParallel  int                `yaml:"max_parallel"`
+	DefaultAgent string             `yaml:"default_agent"`
+	Sandbox      string             `yaml:"sandbox"`
+	Timeout      Duration           `yaml:"timeout"`
+	CheckTimeout Duration           `yaml:"check_timeout"`
+	MaxFileSize  Size               `yaml:"max_file_size"`
+	Projects     map[string]Project `yaml:"projects"`
+	Agents       map[string]Agent   `yaml:"agents"`
+
+	File string `yaml:"-"`
+	doc  yamldoc.Doc
+}
+
+func parse(file, source, machineID string) (*Config, error) {
+	c := &Config{
+		Listen: defaultListen, MaxParallel: defaultMaxParallel, Sandbox: sandboxAuto, MaxFileSize: defaultMaxFileSize,
+		Timeout: Duration(defaultTimeout), CheckTimeout: Duration(defaultCheckTimeout), File: file,
+	}
+	var err error
+	if c.doc, err = yamldoc.Decode(file, source, c); err != nil {
+		return nil, err
+	}
+	if err := c.completeProjects(machineID); err != nil {
+		return nil, err
+	}
+	if err := c.completeAgents(); err != nil {
+		return nil, err
+	}
+	if err := c.validate(); err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+func (c *Config) validate() error {
+	if err := ValidListen(c.Listen); err != nil {
+		return c.ErrorAt([]string{"listen"}, "%v", err)
+	}
+	if c.MaxParallel < 1 {
+		return c.ErrorAt([]string{"max_parallel"}, "max_parallel is %d; write 1 or more", c.MaxParallel)
+	}
+	if modes := []string{sandboxAuto, sandboxRequired, sandboxOff}; !slices.Contains(modes, c.Sandbox) {
+		return c.ErrorAt([]string{"sandbox"}, "sandbox is %s; %s", text.Quote(c.Sandbox), text.Choices(c.Sandbox, modes))
+	}
+	if _, known := c.Agents[c.DefaultAgent]; c.DefaultAgent != "" && !known {
+		return c.ErrorAt([]string{"default_agent"}, "there is no agent %s; %s", text.Quote(c.DefaultAgent), text.Choices(c.DefaultAgent, c.AgentNames()))
+	}
+	for _, host := range c.AllowedHosts {
+		if host == "" || strings.ContainsAny(host, "/:* ") {
+			return c.ErrorAt([]string{"allowed_hosts"}, "%s is not a host name; write it like deputy.example.com, without scheme or port", text.Quote(host))
+		}
+	}
+	return nil
+}
+
+// CheckSandbox refuses to run agents when the owner requires a sandbox.
+func (c *Config) CheckSandbox() error {
+	if c.Sandbox != sandboxRequired {
+		return nil
+	}
+	return c.ErrorAt([]string{"sandbox"}, `sandbox is "required", but this deputy has no sandbox of its own; set it to "auto" to rely on the agent's protections`)
+}
+
+// ValidListen checks an address for the HTTP listener.
+func ValidListen(address string) error {
+	_, port, err := net.SplitHostPort(address)
+	if err == nil {
+		_, err = strconv.ParseUint(port, 10, 16)
+	}
+	if err != nil {
+		return fmt.Errorf("listen is %s; write a host and a port, like %s", text.Quote(address), defaultListen)
+	}
+	return nil
+}
+
+// ErrorAt reports a problem with the setting at a path of keys, with its file and line.
+func (c *Config) ErrorAt(path []string, format string, args ...any) error {
+	return c.doc.Errorf(path, format, args...)
+}
+
+// resolvePath reads a path as the owner means it: ~ is home, and a relative
+// one starts at the settings folder.
+func (c *Config) resolvePath(path string) string {
+	if path = home.ExpandTilde(path); !filepath.IsAbs(path) {
+		return filepath.Join(filepath.Dir(c.File), path)
+	}
+	return filepath.Clean(path)
+}
+
+func (c *Config) validEnv(section, key string, env map[string]string) error {
+	for name, value := range env {
+		if name == "" || strings.ContainsAny(name, "= \x00") || strings.ContainsRune(value, 0) {
+			return c.ErrorAt([]string{section, key, "env", name}, `%s cannot be an environment variable; write "NAME: value"`, text.Quote(name))
+		}
+	}
+	return nil
+}
+
+func (c *Config) expandEnv(section, key string, env map[string]string, host environ.Env) (environ.Env, error) {
+	expanded := environ.Env{}
+	for _, name := range slices.Sorted(maps.Keys(env)) {
+		value, err := host.Expand(env[name])
+		if err != nil {
+			return nil, c.ErrorAt([]string{section, key, "env", name},
+				"%v in the daemon's environment; export it and run `deputy stop`, so that the next command starts a daemon that has it", err)
+		}
+		expanded[name] = value
+	}
+	return expanded, nil
+}

@@ -1,0 +1,132 @@
+package config
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/deputy/deputy/internal/api"
+	"github.com/deputy/deputy/internal/environ"
+	"github.com/deputy/deputy/internal/fsutil"
+	"github.com/deputy/deputy/internal/text"
+)
+
+const maxName = 100
+
+// Project is a folder that runs may work on.
+type Project struct {
+	Name string `yaml:"name"` // the key, unless set; need not be unique
+	Path string `yaml:"path"`
+	// Setup is nil when it is to be inferred, and empty when there is none.
+	Setup        []string          `yaml:"setup"`
+	Checks       []string          `yaml:"checks"`
+	Copy         []string          `yaml:"copy"`
+	Env          map[string]string `yaml:"env"`
+	CheckTimeout Duration          `yaml:"check_timeout"`
+
+	ID  string `yaml:"-"`
+	Key string `yaml:"-"` // its key under projects
+}
+
+func (c *Config) completeProjects(machineID string) error {
+	for _, key := range slices.Sorted(maps.Keys(c.Projects)) {
+		p := c.Projects[key]
+		p.Key, p.Name = key, cmp.Or(p.Name, key)
+		if err := cmp.Or(validName(key), validName(p.Name)); err != nil {
+			return c.ErrorAt([]string{"projects", key}, "%v", err)
+		}
+		if p.Path == "" {
+			return c.ErrorAt([]string{"projects", key}, `project %s has no folder; add "path: ~/src/%s" below it`, text.Quote(key), key)
+		}
+		for _, pattern := range p.Copy {
+			if !filepath.IsLocal(pattern) || filepath.Clean(pattern) == "." || !doublestar.ValidatePattern(pattern) {
+				return c.ErrorAt([]string{"projects", key, "copy"}, "cannot copy %s; give a path or glob inside the project, like .env", text.Quote(pattern))
+			}
+		}
+		if err := c.validEnv("projects", key, p.Env); err != nil {
+			return err
+		}
+		p.Path = c.resolvePath(p.Path)
+		p.CheckTimeout = cmp.Or(p.CheckTimeout, c.CheckTimeout)
+		sum := sha256.Sum256([]byte(machineID + "\x00" + p.Path))
+		p.ID = fmt.Sprintf("%s-%x", key, sum[:4])
+		c.Projects[key] = p
+	}
+	return nil
+}
+
+func validName(name string) error {
+	if strings.TrimSpace(name) == "" || len(name) > maxName || strings.ContainsFunc(name, unicode.IsControl) {
+		return fmt.Errorf("%s cannot be a name; use one line of 1 to %d bytes", text.Quote(name), maxName)
+	}
+	return nil
+}
+
+// ProjectList returns the projects in the order of their ids.
+func (c *Config) ProjectList() []Project {
+	return slices.SortedFunc(maps.Values(c.Projects), func(a, b Project) int { return cmp.Compare(a.ID, b.ID) })
+}
+
+// Find returns the project that has the id ref, or that alone has that name.
+func Find(projects []Project, ref string) (Project, error) {
+	var match Project
+	var names, candidates []string
+	for _, p := range projects {
+		if p.ID == ref {
+			return p, nil
+		}
+		if names = append(names, p.Name); p.Name == ref {
+			match, candidates = p, append(candidates, p.ID+" ("+p.Path+")")
+		}
+	}
+	const register = "the owner registers one with `deputy project add PATH`"
+	switch {
+	case len(candidates) == 1:
+		return match, nil
+	case len(candidates) > 1:
+		return Project{}, api.Errorf(api.InvalidArgument, "several projects are named %s; give one of the ids %s", text.Quote(ref), strings.Join(candidates, ", "))
+	case ref == "":
+		return Project{}, api.Errorf(api.InvalidArgument, "project is missing; give an id or a name from list_projects")
+	case len(projects) == 0:
+		return Project{}, api.Errorf(api.NotFound, "there is no project %s, nor any other; %s", text.Quote(ref), register)
+	}
+	return Project{}, api.Errorf(api.NotFound, "there is no project %s (%s); %s", text.Quote(ref), register, text.Choices(ref, names))
+}
+
+// ProjectAround returns the innermost project that holds dir.
+func (c *Config) ProjectAround(dir string) (Project, bool) {
+	var best Project
+	var bestPath string
+	dir = realPath(dir)
+	for _, p := range c.ProjectList() {
+		if path := realPath(p.Path); fsutil.Within(path, dir) && len(path) > len(bestPath) {
+			best, bestPath = p, path
+		}
+	}
+	return best, bestPath != ""
+}
+
+// ProjectAt returns the project whose folder is dir.
+func (c *Config) ProjectAt(dir string) (Project, bool) {
+	p, found := c.ProjectAround(dir)
+	return p, found && realPath(p.Path) == realPath(dir)
+}
+
+func realPath(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	return path
+}
+
+// ProjectEnv returns a project's env with its ${NAME} references filled from host.
+func (c *Config) ProjectEnv(p Project, host environ.Env) (environ.Env, error) {
+	return c.expandEnv("projects", p.Key, p.Env, host)
+}

@@ -1,0 +1,77 @@
+package config
+
+import (
+	"errors"
+	"io/fs"
+	"sync"
+
+	"github.com/deputy/deputy/internal/home"
+	"github.com/deputy/deputy/internal/yamldoc"
+)
+
+// Source gives the settings as they are on disk at the moment of asking.
+type Source struct {
+	file      string
+	machineID string
+
+	mu     sync.Mutex
+	source string  // the text that good was parsed from
+	good   *Config // the last settings without a mistake
+}
+
+// Open reads the settings of a home. No file means the defaults.
+func Open(h home.Home) (*Source, error) {
+	machineID, err := h.MachineID()
+	if err != nil {
+		return nil, err
+	}
+	s := &Source{file: h.ConfigFile(), machineID: machineID}
+	if _, err := s.Current(); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+// Load reads the settings once.
+func Load(h home.Home) (*Config, error) {
+	s, err := Open(h)
+	if err != nil {
+		return nil, err
+	}
+	return s.good, nil
+}
+
+// Current returns the settings, or the mistake that the file now has. It
+// compares the text, since two saves can share one modification time.
+func (s *Source) Current() (*Config, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	source, err := readOptional(s.file)
+	if err != nil {
+		return nil, err
+	}
+	if s.good == nil || source != s.source {
+		parsed, err := parse(s.file, source, s.machineID)
+		if err != nil {
+			return nil, err
+		}
+		s.good, s.source = parsed, source
+	}
+	return s.good, nil
+}
+
+// LastGood is Current for work that must go on while the file has a mistake.
+func (s *Source) LastGood() *Config {
+	_, _ = s.Current()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.good
+}
+
+func readOptional(file string) (string, error) {
+	source, err := yamldoc.ReadFile(file)
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", nil
+	}
+	return source, err
+}

@@ -1,0 +1,182 @@
+package jobs
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/deputy/deputy/internal/facts"
+	"github.com/deputy/deputy/internal/fsutil"
+	"github.com/deputy/deputy/internal/proc"
+	"github.com/deputy/deputy/internal/round"
+	"github.com/deputy/deputy/internal/supervisor"
+	"github.com/deputy/deputy/internal/text"
+)
+
+// maxLaunches bounds the supervisors that one daemon starts for a round. More
+// than one is safe: the started mark lets only the first run the agent.
+const maxLaunches = 3
+
+// resume takes up the unfinished runs. Results that arrived while no daemon
+// was running are imported first, so that the very first poll sees them.
+func (s *Service) resume() error {
+	var unfinished []Run
+	for _, state := range facts.States {
+		if !state.Done() {
+			runs, err := s.store.ListRuns(Filter{State: string(state)})
+			if err != nil {
+				return err
+			}
+			unfinished = append(unfinished, runs...)
+		}
+	}
+	var adopted []*ticket
+	for _, run := range unfinished {
+		t := ticketFor(run)
+		if run.State == facts.Queued {
+			s.queue.add(t)
+		} else if !s.absorb(run).State.Done() {
+			if lock, err := s.roundDir(run).TryLock(); err == nil {
+				t.salvaging.Store(s.roundDir(run).Started())
+				lock.Close()
+			}
+			s.queue.adopt(t)
+			adopted = append(adopted, t)
+		}
+	}
+	for _, t := range adopted {
+		s.start(t)
+	}
+	s.schedule()
+	return nil
+}
+
+func (s *Service) schedule() { s.queue.admit(s.settings.LastGood().MaxParallel, s.start) }
+
+// start follows a run until it is done. It keeps trying while the store fails,
+// as on a full disk, since giving up would leave the run unfinished for good.
+func (s *Service) start(t *ticket) {
+	s.carriers.Go(func() {
+		for pause := 100 * time.Millisecond; ; pause = min(2*pause, 10*time.Second) {
+			err := s.carry(t)
+			if err == nil || s.ctx.Err() != nil {
+				break
+			}
+			s.log.Error("cannot follow a run; will try again", "run", t.id, "error", err)
+			select {
+			case <-time.After(pause):
+			case <-s.ctx.Done():
+			}
+		}
+		s.queue.remove(t.id)
+		s.schedule()
+	})
+}
+
+// carry goes on from wherever the round's folder says the run is, so a new
+// run and one found after a crash take the same path.
+func (s *Service) carry(t *ticket) error {
+	run, err := s.update(t.id, (*Run).leaveQueue)
+	if err != nil || run.State.Done() {
+		return err
+	}
+	dir := s.roundDir(run)
+	if err := dir.Create(); err != nil {
+		return s.abandon(run, err)
+	}
+	if run.CancelReason != "" {
+		if err := dir.RequestCancel(run.CancelReason); err != nil {
+			return err
+		}
+	}
+	for launches := 0; ; launches++ {
+		lock, err := s.awaitSupervisor(run)
+		if err != nil {
+			return err
+		}
+		status, err := dir.Status()
+		if err != nil || status.State.Done() {
+			lock.Close()
+			return s.conclude(run, status, err)
+		}
+		t.salvaging.Store(dir.Started())
+		reap, err := s.launch(t, lock, launches)
+		lock.Close()
+		if err != nil {
+			return s.abandon(run, err)
+		}
+		defer func() { go reap() }()
+	}
+}
+
+// awaitSupervisor follows the round's supervisor, if one lives, and returns the lock once it is gone.
+func (s *Service) awaitSupervisor(run Run) (*os.File, error) {
+	dir := s.roundDir(run)
+	for pause := time.Duration(0); ; pause = min(2*pause+100*time.Microsecond, time.Second) {
+		if lock, err := dir.TryLock(); !errors.Is(err, fsutil.ErrLocked) {
+			return lock, err
+		}
+		time.Sleep(pause) // a dying process closes the bell a moment before the lock
+		if err := dir.Listen(s.ctx, func() { run = s.absorb(run) }); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// absorb imports a supervisor's news. What fails here is tried again when it ends.
+func (s *Service) absorb(run Run) Run {
+	status, err := s.roundDir(run).Status()
+	if err != nil || status.State == "" {
+		return run
+	}
+	updated, err := s.update(run.ID, func(r *Run) bool { return r.advance(status.Summary) })
+	if err != nil {
+		return run
+	}
+	return updated
+}
+
+func (s *Service) conclude(run Run, outcome round.Status, unreadable error) error {
+	if unreadable != nil {
+		return s.abandon(run, unreadable)
+	}
+	_, err := s.update(run.ID, func(r *Run) bool { return r.advance(outcome.Summary) })
+	return err
+}
+
+func (s *Service) launch(t *ticket, lock *os.File, earlier int) (reap func(), err error) {
+	run, err := s.run(t.id)
+	if err != nil {
+		return nil, err
+	}
+	dir := s.roundDir(run)
+	var envs round.Environments
+	switch {
+	case earlier == maxLaunches:
+		crash, _ := os.ReadFile(dir.Log(supervisor.LogName))
+		return nil, fmt.Errorf("its supervisor died %d times: %s", earlier, text.Line(string(crash), 1000))
+	case dir.Started(): // only to salvage, which needs no environment
+	case run.State != facts.Preparing:
+		return nil, fmt.Errorf("the run was %s, but its files in %s are gone", run.State, dir)
+	default:
+		if envs, err = s.writeOrders(run, t.envs); err != nil {
+			return nil, err
+		}
+	}
+	return supervisor.Launch(dir, lock, envs)
+}
+
+// abandon ends a run for which no supervisor can be had.
+func (s *Service) abandon(run Run, cause error) error {
+	dir := s.roundDir(run)
+	proc.EndMarked(string(dir))
+	_, err := s.update(run.ID, func(r *Run) bool {
+		state := facts.Failed
+		if dir.Started() || r.State != facts.Preparing {
+			state = facts.Lost
+		}
+		return r.end(state, text.Line(cause.Error(), 2<<10))
+	})
+	return err
+}

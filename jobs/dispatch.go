@@ -1,0 +1,159 @@
+package jobs
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"strings"
+	"unicode"
+
+	"github.com/google/uuid"
+
+	"github.com/deputy/deputy/brief"
+	"github.com/deputy/deputy/internal/api"
+	"github.com/deputy/deputy/internal/config"
+	"github.com/deputy/deputy/internal/facts"
+	"github.com/deputy/deputy/internal/git"
+	"github.com/deputy/deputy/internal/round"
+	"github.com/deputy/deputy/internal/text"
+	"github.com/deputy/deputy/internal/workspace"
+	"github.com/deputy/deputy/runners"
+)
+
+const maxKey = 256
+
+// Dispatch stores a run and queues it, or returns the run that its key already has.
+func (s *Service) Dispatch(ctx context.Context, req api.DispatchRequest) (api.Dispatched, error) {
+	caller, err := api.Authorize(ctx, api.OpDispatch)
+	if err != nil {
+		return api.Dispatched{}, err
+	}
+	if err := validDispatch(req); err != nil {
+		return api.Dispatched{}, err
+	}
+	c, brokenSettings := s.currentSettings()
+	project, err := findProject(c, caller, req.Project)
+	if err != nil {
+		return api.Dispatched{}, cmp.Or(brokenSettings, err)
+	}
+	// A retry gets its run even if a new one could not be started any more.
+	fingerprint := req.Fingerprint()
+	earlier, err := s.store.ListRuns(Filter{ProjectID: project.ID, Key: req.IdempotencyKey, Limit: 1})
+	if err != nil {
+		return api.Dispatched{}, err
+	}
+	if len(earlier) > 0 {
+		return s.replay(earlier[0], fingerprint)
+	}
+	if brokenSettings != nil {
+		return api.Dispatched{}, brokenSettings
+	}
+
+	run := Run{
+		ID: uuid.NewString(), ProjectID: project.ID, ProjectName: project.Name, Key: req.IdempotencyKey, Fingerprint: fingerprint,
+		Agent: cmp.Or(req.Agent, c.Default(s.env)), Title: req.Headline(), ReadOnly: req.ReadOnly,
+		CreatedAt: facts.Now(), CreatedBy: caller.Name, Round: 1, Revision: 1,
+	}
+	envs, err := s.admitAgent(c, project, run.Agent, req.Brief)
+	if err != nil {
+		return api.Dispatched{}, err
+	}
+	o, err := admitProject(ctx, &run, c, project, req.Brief)
+	if err != nil {
+		return api.Dispatched{}, err
+	}
+	encoded, err := json.Marshal(o)
+	if err != nil {
+		return api.Dispatched{}, err
+	}
+	stored, err := s.store.CreateRun(run, encoded)
+	if err != nil {
+		return api.Dispatched{}, err
+	}
+	if stored.ID != run.ID { // a simultaneous twin came first
+		return s.replay(stored, fingerprint)
+	}
+	s.log.Info("run queued", "run", run.ID, "project", project.ID, "agent", run.Agent, "by", caller.Name)
+	t := ticketFor(stored)
+	t.envs = &envs
+	s.queue.add(t)
+	s.queue.admit(c.MaxParallel, s.start)
+	return api.Dispatched{Run: s.view(stored)}, nil
+}
+
+func (s *Service) replay(run Run, fingerprint string) (api.Dispatched, error) {
+	if run.Fingerprint != fingerprint {
+		return api.Dispatched{}, api.Errorf(api.Conflict,
+			"idempotency_key %s belongs to run %s (%s), which was a different request; poll that run, or use a new key for a new task",
+			text.Quote(run.Key), run.ID, text.Quote(run.Title))
+	}
+	return api.Dispatched{Run: s.view(run), Replayed: true}, nil
+}
+
+func validDispatch(req api.DispatchRequest) error {
+	if err := req.Validate(); errors.Is(err, brief.ErrTooLarge) {
+		return api.Errorf(api.Limit, "%v", err)
+	} else if err != nil {
+		return api.Errorf(api.InvalidArgument, "%v", err)
+	}
+	if strings.TrimSpace(req.IdempotencyKey) == "" {
+		return api.Errorf(api.InvalidArgument, "idempotency_key is missing; make one up for this task, and send the same one if you retry")
+	}
+	return validKey(req.IdempotencyKey)
+}
+
+func validKey(key string) error {
+	if len(key) > maxKey || strings.ContainsFunc(key, unicode.IsControl) {
+		return api.Errorf(api.InvalidArgument, "idempotency_key must be one line of at most %d bytes", maxKey)
+	}
+	return nil
+}
+
+// admitAgent checks that the agent can be started, and returns the run's environments.
+func (s *Service) admitAgent(c *config.Config, project config.Project, name string, b brief.Brief) (envs round.Environments, err error) {
+	agent, known := c.Agents[name]
+	switch {
+	case name == "":
+		return envs, api.Errorf(api.Unavailable, "no agent is installed: the daemon's PATH has none of %s; `deputy doctor` says how to install one", strings.Join(runners.CLIs(), ", "))
+	case !known:
+		return envs, api.Errorf(api.NotFound, "there is no agent %s; %s", text.Quote(name), text.Choices(name, c.AgentNames()))
+	case c.CheckSandbox() != nil:
+		return envs, c.CheckSandbox()
+	case b.ReadOnly && b.Workspace == brief.InPlace && agent.Runner == runners.Command:
+		return envs, api.Errorf(api.InvalidArgument, "deputy cannot keep the command agent %s from writing; use an isolated workspace for a read_only run", text.Quote(name))
+	}
+	if envs, err = s.environments(c, project, agent); err == nil {
+		_, err = c.FindProgram(agent, envs.Agent)
+	}
+	return envs, err
+}
+
+// admitProject checks that a workspace can be made, completes the run and returns its order.
+func admitProject(ctx context.Context, run *Run, c *config.Config, project config.Project, b brief.Brief) (order, error) {
+	root, err := workspace.Root(project.Path)
+	if err != nil {
+		return order{}, c.ErrorAt([]string{"projects", project.Key, "path"}, "cannot open the folder of project %s: %v; correct its path", text.Quote(project.Name), err)
+	}
+	repo, err := config.LoadRepo(project.Path)
+	if err != nil {
+		return order{}, api.Errorf(api.InvalidArgument, "%v", err)
+	}
+	var commit string
+	if b.Base != "" {
+		if commit, err = workspace.ResolveCommit(ctx, project.Path, b.Base); errors.As(err, new(*git.Error)) {
+			return order{}, err
+		} else if err != nil {
+			return order{}, api.Errorf(api.InvalidArgument, "%v", err)
+		}
+	}
+	o := newOrder(*run, b, c, project, commit)
+	run.State, run.CheckStatus = facts.Queued, facts.CheckNone
+	if len(o.with(repo).Spec.Checks) > 0 {
+		run.CheckStatus = facts.CheckPending
+	}
+	if b.Workspace == brief.InPlace {
+		run.Occupies, run.WorkspacePath = root, project.Path
+	}
+	return o, nil
+}

@@ -1,0 +1,72 @@
+package jobs
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strconv"
+
+	"github.com/deputy/deputy/internal/api"
+	"github.com/deputy/deputy/internal/facts"
+	"github.com/deputy/deputy/internal/text"
+)
+
+const (
+	defaultListLimit = 20
+	maxListLimit     = 100
+)
+
+// ListRuns returns runs, newest first. Its cursor is a sequence number, so runs
+// dispatched between two pages shift nothing.
+func (s *Service) ListRuns(ctx context.Context, req api.ListRunsRequest) (api.RunList, error) {
+	list := api.RunList{Runs: []api.ListedRun{}}
+	caller, err := api.Authorize(ctx, api.OpListRuns)
+	if err != nil {
+		return list, err
+	}
+	before, err := parseCursor(req.Cursor)
+	if err := cmp.Or(err, validListing(req)); err != nil {
+		return list, err
+	}
+	projects := caller.Projects
+	if req.Project != "" {
+		project, err := findProject(s.settings.LastGood(), caller, req.Project)
+		if err != nil {
+			return list, err
+		}
+		projects = []string{project.ID}
+	} else if len(projects) == 0 {
+		projects = []string{""} // any
+	}
+
+	limit := min(cmp.Or(req.Limit, defaultListLimit), maxListLimit)
+	var runs []Run
+	for _, id := range projects {
+		some, err := s.store.ListRuns(Filter{ProjectID: id, State: req.State, Key: req.IdempotencyKey, Before: uint64(before), Limit: limit + 1})
+		if err != nil {
+			return list, err
+		}
+		runs = append(runs, some...)
+	}
+	slices.SortFunc(runs, func(a, b Run) int { return cmp.Compare(b.Seq, a.Seq) })
+
+	p, _ := newPager("", list)
+	for i, run := range runs {
+		listed := api.ListedRun{Identity: run.identity(), State: run.State, Done: run.State.Done(), CheckStatus: run.CheckStatus, Changes: run.Changes}
+		if i == limit || !take(p, &list.Runs, listed) {
+			list.Paging = api.Paging{NextCursor: strconv.FormatUint(runs[i-1].Seq, 10), More: true}
+			break
+		}
+	}
+	return list, nil
+}
+
+func validListing(req api.ListRunsRequest) error {
+	if req.Limit < 0 {
+		return api.Errorf(api.InvalidArgument, "limit is negative; give 1 to %d", maxListLimit)
+	}
+	if states := facts.StateNames(); req.State != "" && !slices.Contains(states, req.State) {
+		return api.Errorf(api.InvalidArgument, "unknown state %s; %s", text.Quote(req.State), text.Choices(req.State, states))
+	}
+	return validKey(req.IdempotencyKey)
+}

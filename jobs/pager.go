@@ -1,0 +1,76 @@
+package jobs
+
+import (
+	"encoding/json"
+	"strconv"
+
+	"github.com/deputy/deputy/internal/api"
+	"github.com/deputy/deputy/internal/text"
+)
+
+// pager fills a reply from a sequence of items, up to the size limit. Its
+// cursor is the number of items on earlier pages.
+type pager struct {
+	skip  int // items of earlier pages that are still to come
+	next  int
+	room  int
+	taken int
+	full  bool
+}
+
+// newPager starts a page whose reply, without items, is frame.
+func newPager(cursor string, frame any) (*pager, error) {
+	const reserve = 256 // for the cursor, the names of empty lists, and advice that depends on the page
+	start, err := parseCursor(cursor)
+	return &pager{skip: int(start), next: int(start), room: api.MaxReply - jsonSize(frame) - reserve}, err
+}
+
+// take appends item to list if it belongs on this page, and reports whether there is room for more.
+func take[T any](p *pager, list *[]T, item T) bool {
+	if p.skip > 0 {
+		p.skip--
+		return true
+	}
+	if p.room -= jsonSize(item) + 1; p.room < 0 && p.taken > 0 {
+		p.full = true
+		return false
+	}
+	*list = append(*list, item)
+	p.next++
+	p.taken++
+	return true
+}
+
+// skipOver passes over as many of a list's count items as earlier pages held.
+func (p *pager) skipOver(count int) int {
+	skipped := min(p.skip, count)
+	p.skip -= skipped
+	return skipped
+}
+
+func (p *pager) paging() api.Paging {
+	if !p.full {
+		return api.Paging{}
+	}
+	return api.Paging{NextCursor: strconv.Itoa(p.next), More: true}
+}
+
+func jsonSize(value any) int {
+	data, _ := json.Marshal(value) // replies are plain data
+	return len(data)
+}
+
+func parseCursor(cursor string) (int64, error) {
+	if cursor == "" {
+		return 0, nil
+	}
+	n, err := strconv.ParseInt(cursor, 10, 64)
+	if err != nil || n < 0 {
+		return 0, badCursor(cursor)
+	}
+	return n, nil
+}
+
+func badCursor(cursor string) error {
+	return api.Errorf(api.InvalidArgument, "cursor %s does not belong to this call; pass the next_cursor of the previous page, or leave it out", text.Quote(cursor))
+}

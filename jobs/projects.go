@@ -1,0 +1,59 @@
+package jobs
+
+import (
+	"context"
+	"slices"
+
+	"github.com/deputy/deputy/internal/api"
+	"github.com/deputy/deputy/internal/config"
+)
+
+// ListProjects returns the agents, and the projects that the caller may reach.
+func (s *Service) ListProjects(ctx context.Context, req api.ListProjectsRequest) (api.ProjectList, error) {
+	list := api.ProjectList{Projects: []api.Project{}, Agents: []api.Agent{}, Next: "Call dispatch with a project's id, a goal and a new idempotency_key."}
+	caller, err := api.Authorize(ctx, api.OpListProjects)
+	if err != nil {
+		return list, err
+	}
+	c, err := s.currentSettings()
+	if err != nil {
+		return list, err
+	}
+	projects := visibleProjects(c, caller)
+	if len(projects) == 0 {
+		list.Next = "No project is registered: ask the owner to run `deputy project add PATH`."
+	} else if !caller.Role.May(api.OpDispatch) {
+		list.Next = "Call list_runs to see what has been delegated."
+	}
+	p, err := newPager(req.Cursor, list)
+	if err != nil {
+		return list, err
+	}
+	defaultAgent := c.Default(s.env)
+	for _, name := range c.AgentNames() {
+		agent := c.Agents[name]
+		take(p, &list.Agents, api.Agent{Name: name, Runner: agent.Runner, Available: c.Installed(agent, s.env), Default: name == defaultAgent})
+	}
+	for _, project := range projects {
+		take(p, &list.Projects, api.Project{ID: project.ID, Name: project.Name, Path: project.Path, Host: s.host, Online: true})
+	}
+	list.Paging = p.paging()
+	return list, nil
+}
+
+// currentSettings returns the last good settings, and the mistake that the file now has.
+func (s *Service) currentSettings() (*config.Config, error) {
+	c, err := s.settings.Current()
+	if err != nil {
+		return s.settings.LastGood(), api.Errorf(api.InvalidArgument, "the settings have a mistake: %v", err)
+	}
+	return c, nil
+}
+
+func visibleProjects(c *config.Config, caller api.Caller) []config.Project {
+	return slices.DeleteFunc(c.ProjectList(), func(p config.Project) bool { return !caller.Sees(p.ID) })
+}
+
+func findProject(c *config.Config, caller api.Caller, ref string) (config.Project, error) {
+	return config.Find(visibleProjects(c, caller), ref)
+}

@@ -1,0 +1,112 @@
+package jobs
+
+import (
+	"cmp"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/deputy/deputy/internal/fsutil"
+	"github.com/deputy/deputy/internal/round"
+)
+
+// ticket is an unfinished run's place in the queue or among the active runs.
+type ticket struct {
+	id       string
+	seq      uint64
+	occupies string
+	// envs were resolved at dispatch. They are never stored, so a restart loses them.
+	envs *round.Environments
+	// salvaging is set once the run's supervisor has been found dead.
+	salvaging atomic.Bool
+}
+
+func ticketFor(run Run) *ticket { return &ticket{id: run.ID, seq: run.Seq, occupies: run.Occupies} }
+
+func (t *ticket) overlaps(other *ticket) bool {
+	return t.occupies != "" && other.occupies != "" &&
+		(fsutil.Within(t.occupies, other.occupies) || fsutil.Within(other.occupies, t.occupies))
+}
+
+// queue decides which runs may be active. It is rebuilt from the store at start.
+type queue struct {
+	mu      sync.Mutex
+	waiting []*ticket // oldest first
+	active  []*ticket
+	closed  bool
+}
+
+func (q *queue) add(t *ticket) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	at, _ := slices.BinarySearchFunc(q.waiting, t, func(a, b *ticket) int { return cmp.Compare(a.seq, b.seq) })
+	q.waiting = slices.Insert(q.waiting, at, t)
+}
+
+// adopt makes a run active whatever the limit, because it already is.
+func (q *queue) adopt(t *ticket) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.active = append(q.active, t)
+}
+
+// admit calls start for the oldest waiting runs, until limit are active. A run
+// whose folder is taken lets later ones pass, except those that need it too.
+func (q *queue) admit(limit int, start func(*ticket)) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	for i := 0; i < len(q.waiting) && len(q.active) < limit && !q.closed; {
+		t := q.waiting[i]
+		if q.blocker(i) != nil {
+			i++
+			continue
+		}
+		q.waiting, q.active = slices.Delete(q.waiting, i, i+1), append(q.active, t)
+		start(t)
+	}
+}
+
+// blocker returns the run that needs the folder of the ith waiting one before it.
+func (q *queue) blocker(i int) *ticket {
+	for _, earlier := range [][]*ticket{q.active, q.waiting[:i]} {
+		if at := slices.IndexFunc(earlier, q.waiting[i].overlaps); at >= 0 {
+			return earlier[at]
+		}
+	}
+	return nil
+}
+
+func (q *queue) remove(id string) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.waiting, q.active = slices.DeleteFunc(q.waiting, hasID(id)), slices.DeleteFunc(q.active, hasID(id))
+}
+
+// place says how many runs wait before one, and which holds its folder.
+func (q *queue) place(id string) (ahead int, blockedBy string, waiting bool) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	ahead = slices.IndexFunc(q.waiting, hasID(id))
+	if ahead < 0 {
+		return 0, "", false
+	}
+	if blocker := q.blocker(ahead); blocker != nil {
+		blockedBy = blocker.id
+	}
+	return ahead, blockedBy, true
+}
+
+func (q *queue) salvaging(id string) bool {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	at := slices.IndexFunc(q.active, hasID(id))
+	return at >= 0 && q.active[at].salvaging.Load()
+}
+
+func (q *queue) close() {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.closed = true
+}
+
+func hasID(id string) func(*ticket) bool { return func(t *ticket) bool { return t.id == id } }

@@ -1,0 +1,96 @@
+// Package jobs is the service behind every front: it stores runs, queues them,
+// starts their supervisors, and answers questions about them.
+package jobs
+
+import (
+	"context"
+	"log/slog"
+	"os"
+	"sync"
+
+	"github.com/deputy/deputy/internal/api"
+	"github.com/deputy/deputy/internal/config"
+	"github.com/deputy/deputy/internal/environ"
+	"github.com/deputy/deputy/internal/home"
+	"github.com/deputy/deputy/internal/round"
+)
+
+// store is the transactions that the service needs. It is not exported, so that it can grow.
+type store interface {
+	// CreateRun stores a run with its order, unless the project has a run with
+	// that key: then it returns that one.
+	CreateRun(run Run, order []byte) (Run, error)
+	// UpdateRun applies change, and writes the result if it returns true.
+	UpdateRun(id string, change func(*Run) bool) (Run, error)
+	// FindRuns returns at most two runs whose id starts with prefix.
+	FindRuns(prefix string) ([]Run, error)
+	// ListRuns returns the newest runs that match.
+	ListRuns(Filter) ([]Run, error)
+	Order(id string) ([]byte, error)
+}
+
+// Filter selects runs. An empty field matches all.
+type Filter struct {
+	ProjectID string
+	State     string
+	Key       string
+	Before    uint64 // only runs with a lower Seq
+	Limit     int
+}
+
+// Service implements deputy's operations on one machine.
+type Service struct {
+	home     home.Home
+	settings *config.Source
+	store    store
+	log      *slog.Logger
+	env      environ.Env
+	host     string
+
+	queue   queue
+	waiters waiters
+
+	ctx      context.Context // ends when the service closes; runs go on
+	stop     context.CancelFunc
+	carriers sync.WaitGroup
+}
+
+var _ api.Service = (*Service)(nil)
+
+// Start returns a service that has taken up the runs left by the previous one.
+func Start(h home.Home, settings *config.Source, db store, log *slog.Logger) (*Service, error) {
+	s := &Service{home: h, settings: settings, store: db, log: log, env: environ.Current()}
+	s.host, _ = os.Hostname() // only a label
+	s.ctx, s.stop = context.WithCancel(context.Background())
+	if err := s.resume(); err != nil {
+		s.Close()
+		return nil, err
+	}
+	return s, nil
+}
+
+// Close stops following runs. Their supervisors go on.
+func (s *Service) Close() {
+	s.queue.close()
+	s.stop()
+	s.carriers.Wait()
+}
+
+// SettingsChanged lets queued runs use a raised max_parallel.
+func (s *Service) SettingsChanged() { s.schedule() }
+
+// update changes a run and wakes those who wait for it.
+func (s *Service) update(id string, change func(*Run) bool) (Run, error) {
+	var before int
+	run, err := s.store.UpdateRun(id, func(r *Run) bool {
+		before = r.Revision
+		return change(r)
+	})
+	if err == nil && run.Revision != before {
+		s.log.Info("run "+string(run.State), "run", id)
+		s.waiters.wake(id)
+	}
+	return run, err
+}
+
+func (s *Service) roundDir(run Run) round.Dir { return round.In(s.home.RunDir(run.ID), run.Round) }

@@ -1,0 +1,89 @@
+package jobs
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/deputy/deputy/internal/api"
+	"github.com/deputy/deputy/internal/round"
+	"github.com/deputy/deputy/internal/text"
+)
+
+const defaultTailBytes = 8 << 10
+
+// Tail returns a page of a log. Its cursor is a byte offset.
+func (s *Service) Tail(ctx context.Context, req api.TailRequest) (api.Log, error) {
+	// The state is read before the log, so that "done" means the log is whole.
+	run, err := s.lookUp(ctx, api.OpTail, req.RunID, req.Round)
+	if err != nil {
+		return api.Log{}, err
+	}
+	log := api.Log{RunID: run.ID, Stream: cmp.Or(req.Stream, round.ActivityLog), State: run.State, Done: run.State.Done()}
+	if !slices.Contains(round.Logs, log.Stream) {
+		return log, api.Errorf(api.InvalidArgument, "unknown stream %s; %s", text.Quote(log.Stream), text.Choices(log.Stream, round.Logs))
+	}
+	if req.MaxBytes < 0 {
+		return log, api.Errorf(api.InvalidArgument, "max_bytes is negative; give 1 to %d", text.PageLimit)
+	}
+	content, err := openText(s.roundDir(run).Log(log.Stream))
+	if err != nil {
+		return log, err
+	}
+	defer content.Close()
+	content.Growing = !log.Done
+
+	var page text.Page
+	if limit := min(cmp.Or(req.MaxBytes, defaultTailBytes), text.PageLimit); req.Cursor == "" {
+		page, err = content.LastPage(limit)
+	} else {
+		page, err = content.pageAt(req.Cursor, limit)
+	}
+	log.Text, log.Paging = page.Text, pagingOf(page)
+	return log, err
+}
+
+// textFile is a text that is read a page at a time.
+type textFile struct {
+	text.Source
+	io.Closer
+}
+
+// openText takes a file that has not been written yet for an empty one.
+func openText(path string) (textFile, error) {
+	f, err := os.Open(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return textOf(""), nil
+	}
+	if err != nil {
+		return textFile{}, err
+	}
+	size, err := f.Seek(0, io.SeekEnd)
+	if err != nil {
+		return textFile{}, errors.Join(err, f.Close())
+	}
+	return textFile{text.Source{SectionReader: io.NewSectionReader(f, 0, size)}, f}, nil
+}
+
+func textOf(s string) textFile {
+	r := strings.NewReader(s)
+	return textFile{text.Source{SectionReader: io.NewSectionReader(r, 0, r.Size())}, io.NopCloser(r)}
+}
+
+func (t textFile) pageAt(cursor string, limit int) (text.Page, error) {
+	offset, err := parseCursor(cursor)
+	if err != nil || offset > t.Size() {
+		return text.Page{}, badCursor(cursor)
+	}
+	return t.PageAt(offset, limit)
+}
+
+func pagingOf(page text.Page) api.Paging {
+	return api.Paging{NextCursor: strconv.FormatInt(page.Next, 10), More: page.More}
+}

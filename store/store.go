@@ -1,0 +1,76 @@
+// Package store keeps runs and tokens in bbolt. Values are JSON.
+//
+//	meta    "format" → the format version
+//	runs    run id → the run; its sequence numbers them
+//	orders  run id → the brief and settings, which can be large
+//	index   project \0 state \0 key \0 sequence number → run id
+//	tokens  hash of the secret → the token
+package store
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"time"
+
+	bolt "go.etcd.io/bbolt"
+	bolterrors "go.etcd.io/bbolt/errors"
+)
+
+const format = 1
+
+var (
+	metaBucket   = []byte("meta")
+	runsBucket   = []byte("runs")
+	ordersBucket = []byte("orders")
+	indexBucket  = []byte("index")
+	tokensBucket = []byte("tokens")
+
+	formatKey = []byte("format")
+)
+
+// DB is an open database. Only one process can have it open.
+type DB struct{ bolt *bolt.DB }
+
+// Open opens the database at path, creating it if need be.
+func Open(path string) (*DB, error) {
+	b, err := bolt.Open(path, 0o600, &bolt.Options{Timeout: 2 * time.Second, FreelistType: bolt.FreelistMapType})
+	if errors.Is(err, bolterrors.ErrTimeout) {
+		return nil, fmt.Errorf("%s is open in another process; end that one first", path)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot open %s: %w; restore it from a backup, or move it away to start afresh", path, err)
+	}
+	if err := b.Update(initialize); err != nil {
+		return nil, errors.Join(fmt.Errorf("%s: %w", path, err), b.Close())
+	}
+	return &DB{bolt: b}, nil
+}
+
+func initialize(tx *bolt.Tx) error {
+	if meta := tx.Bucket(metaBucket); meta != nil {
+		if found := string(meta.Get(formatKey)); found != strconv.Itoa(format) {
+			return fmt.Errorf("it has format %q, and this deputy knows %d; upgrade deputy", found, format)
+		}
+		return nil
+	}
+	for _, name := range [][]byte{metaBucket, runsBucket, ordersBucket, indexBucket, tokensBucket} {
+		if _, err := tx.CreateBucket(name); err != nil {
+			return err
+		}
+	}
+	return tx.Bucket(metaBucket).Put(formatKey, []byte(strconv.Itoa(format)))
+}
+
+// Close closes the database.
+func (db *DB) Close() error { return db.bolt.Close() }
+
+// errUnchanged ends a transaction that has nothing to commit, which saves two fsyncs.
+var errUnchanged = errors.New("unchanged")
+
+func (db *DB) update(change func(*bolt.Tx) error) error {
+	if err := db.bolt.Update(change); !errors.Is(err, errUnchanged) {
+		return err
+	}
+	return nil
+}
