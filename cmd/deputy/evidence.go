@@ -1,0 +1,87 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/deputy/deputy/internal/api"
+	"github.com/deputy/deputy/internal/terminal"
+)
+
+func (a *app) diffCommand() *cobra.Command {
+	req := api.EvidenceRequest{Part: api.PartDiff}
+	return a.readsEvidence(&req, &cobra.Command{
+		Use: "diff RUN", Short: "Print the agent's changes as a patch",
+		Long:    "Print the agent's changes, and none of yours, as a patch for git apply. Its paths start at the top of the repository.",
+		Example: "  deputy diff 1a2b3c4d --path src/login.go\n  deputy diff 1a2b3c4d | git apply",
+	})
+}
+
+func (a *app) evidenceCommand() *cobra.Command {
+	var req api.EvidenceRequest
+	cmd := a.readsEvidence(&req, &cobra.Command{
+		Use: "evidence RUN", Short: "Show what deputy recorded of a run",
+		Example: "  deputy evidence 1a2b3c4d\n  deputy evidence 1a2b3c4d --part claim",
+	})
+	cmd.Flags().StringVarP(&req.Part, "part", "p", api.PartSummary, strings.Join(api.Parts, ", "))
+	complete(cmd, "part", fixed(api.Parts))
+	return cmd
+}
+
+func (a *app) readsEvidence(req *api.EvidenceRequest, cmd *cobra.Command) *cobra.Command {
+	cmd.Flags().StringVar(&req.Path, "path", "", "only the diff of this file or folder")
+	cursorFlag(cmd, &req.Cursor)
+	return a.withJSON(a.forRun(cmd, func(ctx context.Context, id string) error {
+		if req.RunID = id; req.Part == api.PartDiff && !a.json {
+			return a.patch(ctx, *req)
+		}
+		return a.evidence(ctx, *req)
+	}))
+}
+
+func (a *app) patch(ctx context.Context, req api.EvidenceRequest) error {
+	body, err := a.daemon.Patch(ctx, req)
+	if err != nil {
+		return err
+	}
+	defer body.Close()
+	patch := bufio.NewReader(body)
+	if _, err := patch.Peek(1); errors.Is(err, io.EOF) {
+		a.aside.Say("The run recorded no change.")
+	}
+	return a.out.Patch(patch)
+}
+
+func (a *app) evidence(ctx context.Context, req api.EvidenceRequest) error {
+	page, err := a.daemon.Evidence(ctx, req)
+	if err != nil {
+		return err
+	}
+	if a.json {
+		return a.out.JSON(page)
+	}
+	whole := page
+	for page.More {
+		req.Cursor = page.NextCursor
+		if page, err = a.daemon.Evidence(ctx, req); err != nil {
+			return err
+		}
+		if page.Text != nil {
+			a.out.Print(terminal.Span{Text: *whole.Text})
+			whole.Text = page.Text
+		} else {
+			whole.Checks, whole.Files, whole.Omitted = append(whole.Checks, page.Checks...), append(whole.Files, page.Files...), append(whole.Omitted, page.Omitted...)
+		}
+	}
+	if whole.Text != nil {
+		a.out.Say("%s", strings.TrimSuffix(*whole.Text, "\n"))
+		return nil
+	}
+	a.out.Evidence(whole)
+	return nil
+}

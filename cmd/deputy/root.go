@@ -1,0 +1,106 @@
+package main
+
+import (
+	"context"
+	"os"
+	"runtime"
+	"runtime/debug"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/deputy/deputy/internal/client"
+	"github.com/deputy/deputy/internal/home"
+	"github.com/deputy/deputy/internal/terminal"
+	"github.com/deputy/deputy/internal/text"
+)
+
+// app is what the commands share.
+type app struct {
+	home   home.Home
+	daemon *client.Client
+	out    terminal.Printer // results
+	aside  terminal.Printer // progress and advice, on standard error
+	json   bool
+}
+
+func execute(ctx context.Context) error {
+	h, err := home.Locate()
+	if err != nil {
+		return err
+	}
+	a := &app{home: h, daemon: client.New(h), out: terminal.For(os.Stdout), aside: terminal.For(os.Stderr)}
+	cobra.EnableCommandSorting = false
+	root := group("deputy", "Run coding agents in the background, and record what they really did")
+	root.Example = `  deputy demo
+  deputy run "Fix the failing login test" --check "go test ./..."
+  deputy diff 1a2b3c4d | git apply`
+	root.Version, root.SilenceErrors, root.SilenceUsage = version(), true, true
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		if cmd.Name() == "run" && strings.Contains(err.Error(), "shorthand") {
+			return misusef("%w; put -- before a goal that starts with a dash", err)
+		}
+		return misusef("%w; see `%s --help`", err, cmd.CommandPath())
+	})
+	section := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title})
+		for _, cmd := range commands {
+			cmd.GroupID = title
+			root.AddCommand(cmd)
+		}
+	}
+	section("Runs:", a.runCommand(), a.lsCommand(), a.statusCommand(), a.waitCommand(), a.logsCommand(), a.diffCommand(), a.evidenceCommand(), a.cancelCommand())
+	section("Setting up:", a.demoCommand(), a.doctorCommand(), a.projectCommand(), a.tokenCommand())
+	section("Serving:", a.mcpCommand(), a.serveCommand(), a.stopCommand())
+	root.AddCommand(a.versionCommand())
+	return root.ExecuteContext(ctx)
+}
+
+// group is a command that only holds others.
+func group(name, short string, commands ...*cobra.Command) *cobra.Command {
+	cmd := &cobra.Command{Use: name, Short: short, Args: cobra.ArbitraryArgs, RunE: func(cmd *cobra.Command, args []string) error {
+		if len(args) == 0 {
+			return cmd.Help()
+		}
+		var names []string
+		for _, sub := range cmd.Commands() {
+			names = append(names, sub.Name())
+		}
+		return misusef("unknown command %s; %s", text.Quote(args[0]), text.Choices(args[0], names))
+	}}
+	cmd.AddCommand(commands...)
+	return cmd
+}
+
+// takes checks the number of a command's arguments.
+func takes(least, most int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		switch {
+		case len(args) < least:
+			return misusef("an argument is missing; usage: %s", cmd.UseLine())
+		case len(args) > most:
+			return misusef("unexpected argument %s; quote a value that has spaces; usage: %s", text.Quote(args[most]), cmd.UseLine())
+		}
+		return nil
+	}
+}
+
+// withJSON gives a command the --json flag.
+func (a *app) withJSON(cmd *cobra.Command) *cobra.Command {
+	cmd.Flags().BoolVar(&a.json, "json", false, "print JSON, as the matching MCP tool returns it")
+	return cmd
+}
+
+func (a *app) versionCommand() *cobra.Command {
+	return &cobra.Command{Use: "version", Short: "Print the version", Args: takes(0, 0), Run: func(*cobra.Command, []string) {
+		a.out.Say("deputy %s (%s, %s/%s)", version(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
+	}}
+}
+
+// version is what the Go toolchain derives from the repository's tags and commit.
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && strings.HasPrefix(info.Main.Version, "v") {
+		return info.Main.Version
+	}
+	return "devel"
+}

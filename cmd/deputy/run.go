@@ -1,0 +1,139 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/google/uuid"
+	"github.com/spf13/cobra"
+
+	"github.com/deputy/deputy/brief"
+	"github.com/deputy/deputy/internal/api"
+	"github.com/deputy/deputy/internal/config"
+	"github.com/deputy/deputy/internal/terminal"
+)
+
+type runFlags struct {
+	brief.Brief
+	file, project, key string
+	timeout            config.Duration
+	inPlace, detach    bool
+}
+
+func (a *app) runCommand() *cobra.Command {
+	var f runFlags
+	cmd := &cobra.Command{
+		Use:   "run [GOAL | -f BRIEF]",
+		Short: "Give a task to an agent",
+		Long: `Give a task to an agent, and wait for what it did. Ctrl-C leaves it running.
+
+The agent works in a copy of the project, uncommitted work included, unless
+you say --in-place. Exits 0 if the run finished and no check failed, 1 if not,
+and 2 on misuse.`,
+		Example: `  deputy run "Fix the failing login test" --check "go test ./..."
+  deputy run "Where are sessions stored?" --read-only
+  deputy run -f brief.md --agent claude --key login-fix --detach`,
+		Args:              takes(0, 1),
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE:              func(cmd *cobra.Command, args []string) error { return a.run(cmd.Context(), f, args) },
+	}
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.StringVarP(&f.file, "file", "f", "", "read the `brief` from Markdown with optional YAML front matter; - is standard input")
+	flags.StringVarP(&f.project, "project", "p", "", "a project's name, id or folder (default: the one you are in)")
+	flags.StringVarP(&f.Agent, "agent", "a", "", "codex, claude, opencode, or an agent from the settings")
+	flags.StringArrayVarP(&f.Checks, "check", "c", nil, "a `command` to run on the result; repeatable")
+	flags.StringArrayVar(&f.ReadFirst, "read-first", nil, "a `file` for the agent to read first; repeatable")
+	flags.StringArrayVar(&f.Constraints, "constraint", nil, "a `rule` for the agent; repeatable")
+	flags.StringArrayVar(&f.Acceptance, "acceptance", nil, "a `criterion` for being done; repeatable")
+	flags.StringArrayVar(&f.Scope, "scope", nil, "a `glob` of files to keep to; repeatable")
+	flags.StringVar(&f.Title, "title", "", "one line for lists")
+	flags.StringVar(&f.Model, "model", "", "a model, as the agent names it")
+	flags.StringVar(&f.Effort, "effort", "", "a reasoning effort, as the agent names it")
+	flags.StringVar(&f.Base, "base", "", "start from this git `revision`, not from the files as they are")
+	flags.Func("timeout", "stop the agent after this `time`, such as 30m (default: the timeout setting)", func(s string) error { return f.timeout.UnmarshalText([]byte(s)) })
+	flags.BoolVar(&f.ReadOnly, "read-only", false, "ask a question, and change nothing")
+	flags.BoolVar(&f.inPlace, "in-place", false, "work in the project's own folder")
+	flags.StringVarP(&f.key, "key", "k", "", "an idempotency key: the same request with the same key starts nothing new")
+	flags.BoolVarP(&f.detach, "detach", "d", false, "print the run's id and return at once")
+	complete(cmd, "project", a.projectNames)
+	complete(cmd, "agent", a.agentNames)
+	return a.withJSON(cmd)
+}
+
+func (a *app) run(ctx context.Context, f runFlags, args []string) error {
+	b, err := f.brief(args)
+	if err != nil {
+		return misuse{err}
+	}
+	project, err := a.chooseProject(ctx, f.project)
+	if err != nil {
+		return err
+	}
+	// Once sent, the run may exist, so its id must be printed even after Ctrl-C.
+	dispatched, err := a.daemon.Dispatch(context.WithoutCancel(ctx), api.DispatchRequest{Project: project, IdempotencyKey: cmp.Or(f.key, uuid.NewString()), Brief: b})
+	if err != nil {
+		return err
+	}
+	id := terminal.Short(dispatched.RunID)
+	switch {
+	case a.json:
+	case dispatched.Replayed:
+		a.aside.Say("Run %s already has this key; nothing new was started.", id)
+	default:
+		a.aside.Line(terminal.Normal.Of("Run %s: %s on %s. ", id, dispatched.Agent, dispatched.ProjectName), terminal.Dim.Of("Watch it with `deputy logs -f %s`.", id))
+	}
+	if !f.detach {
+		if dispatched.Run, err = a.await(ctx, dispatched.Run); err != nil {
+			return err
+		}
+		return a.conclude(ctx, dispatched.Run, dispatched)
+	}
+	if a.json {
+		return a.out.JSON(dispatched)
+	}
+	a.out.Say("%s", dispatched.RunID)
+	return nil
+}
+
+// brief joins the file and the flags: a flag overrides a value and adds to a list.
+func (f runFlags) brief(args []string) (b brief.Brief, err error) {
+	switch {
+	case f.file != "" && len(args) > 0:
+		return b, errors.New("there is both a goal and a brief file; give one of them")
+	case len(args) > 0:
+		b.Goal = args[0]
+	case f.file == "":
+		return b, errors.New(`the goal is missing; say what the agent should do, as in: deputy run "Fix the failing test"`)
+	default:
+		if b, err = readBrief(f.file); err != nil {
+			return b, err
+		}
+	}
+	b.Title, b.Agent, b.Base = cmp.Or(f.Title, b.Title), cmp.Or(f.Agent, b.Agent), cmp.Or(f.Base, b.Base)
+	b.Model, b.Effort, b.ReadOnly = cmp.Or(f.Model, b.Model), cmp.Or(f.Effort, b.Effort), f.ReadOnly || b.ReadOnly
+	b.ReadFirst, b.Constraints = slices.Concat(b.ReadFirst, f.ReadFirst), slices.Concat(b.Constraints, f.Constraints)
+	b.Acceptance, b.Scope, b.Checks = slices.Concat(b.Acceptance, f.Acceptance), slices.Concat(b.Scope, f.Scope), slices.Concat(b.Checks, f.Checks)
+	b.TimeoutSeconds = cmp.Or(int((time.Duration(f.timeout)+time.Second-1)/time.Second), b.TimeoutSeconds)
+	if f.inPlace {
+		b.Workspace = brief.InPlace
+	}
+	return b, b.Validate()
+}
+
+func readBrief(path string) (brief.Brief, error) {
+	if path == "-" {
+		return brief.Parse("standard input", os.Stdin)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return brief.Brief{}, fmt.Errorf("cannot read the brief: %w; give the path of a Markdown file", err)
+	}
+	defer file.Close()
+	return brief.Parse(path, file)
+}

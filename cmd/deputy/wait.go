@@ -1,0 +1,78 @@
+package main
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/deputy/deputy/internal/api"
+	"github.com/deputy/deputy/internal/facts"
+	"github.com/deputy/deputy/internal/terminal"
+)
+
+// redrawSeconds paces the clock and the activity. A change of state wakes the wait at once.
+const redrawSeconds = 0.2
+
+func (a *app) waitCommand() *cobra.Command {
+	return a.withJSON(a.forRun(&cobra.Command{
+		Use:     "wait RUN",
+		Short:   "Wait for a run to end",
+		Long:    "Wait for a run to end. Exits 0 if it finished and no check failed, 1 if not, and 2 on misuse.",
+		Example: "  deputy wait 1a2b3c4d && deputy diff 1a2b3c4d | git apply",
+	}, func(ctx context.Context, id string) error {
+		run, err := a.daemon.Poll(ctx, api.PollRequest{RunID: id})
+		if err == nil {
+			run, err = a.await(ctx, run)
+		}
+		if err != nil {
+			return err
+		}
+		return a.conclude(ctx, run, run)
+	}))
+}
+
+// await shows a run's progress until it is done.
+func (a *app) await(ctx context.Context, run api.Run) (api.Run, error) {
+	progress := terminal.Progress{Printer: a.aside}
+	request := api.PollRequest{RunID: run.RunID, WaitSeconds: api.MaxWait.Seconds()}
+	if progress.Interactive {
+		request.WaitSeconds = redrawSeconds
+	}
+	var err error
+	for !run.Done && err == nil {
+		if progress.Interactive || !a.json {
+			progress.Show(run)
+		}
+		request.AfterRevision = new(run.Revision)
+		run, err = a.daemon.Poll(ctx, request)
+	}
+	progress.Clear()
+	if id := terminal.Short(request.RunID); err != nil {
+		a.aside.Say("Detached; the run goes on. Come back with `deputy wait %s`, or stop it with `deputy cancel %s`.", id, id)
+	}
+	return run, err
+}
+
+// conclude shows a run that is done, and turns how it went into the exit code.
+func (a *app) conclude(ctx context.Context, run api.Run, reply any) error {
+	if err := a.show(ctx, run, reply); err != nil {
+		return err
+	}
+	if run.State != facts.Finished || (run.CheckStatus != facts.CheckPassed && run.CheckStatus != facts.CheckNone) {
+		return exitCode(exitFailure)
+	}
+	return nil
+}
+
+// show prints a run for a person, or with --json the reply that held it.
+func (a *app) show(ctx context.Context, run api.Run, reply any) error {
+	if a.json {
+		return a.out.JSON(reply)
+	}
+	evidence, err := a.daemon.Evidence(ctx, api.EvidenceRequest{RunID: run.RunID})
+	if err != nil {
+		return err
+	}
+	a.out.Result(run, *evidence.Findings)
+	return nil
+}

@@ -1,0 +1,143 @@
+// Package client reaches the daemon over its socket, and starts it when it is absent.
+package client
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"time"
+
+	"github.com/deputy/deputy/internal/api"
+	"github.com/deputy/deputy/internal/home"
+)
+
+const (
+	// attempts covers a daemon that dies during a call. Repeating one is safe.
+	attempts = 3
+	// replyTime is how long a daemon may take before it counts as frozen.
+	replyTime = api.MaxWait + 15*time.Second
+)
+
+// ErrNoDaemon means that none is running.
+var ErrNoDaemon = errors.New("the daemon is not running")
+
+// Client calls the daemon as its owner, or with the role of the caller in a call's context.
+type Client struct {
+	home home.Home
+	http *http.Client
+}
+
+var _ api.Service = (*Client)(nil)
+
+// New returns a client that starts a daemon when it finds none.
+func New(h home.Home) *Client { return newClient(h, dialOrStart) }
+
+// Existing returns a client that fails with ErrNoDaemon when it finds none.
+func Existing(h home.Home) *Client { return newClient(h, dial) }
+
+func newClient(h home.Home, connect func(context.Context, home.Home) (net.Conn, error)) *Client {
+	return &Client{home: h, http: &http.Client{Transport: &http.Transport{
+		DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) {
+			conn, err := connect(ctx, h)
+			if err != nil {
+				return nil, unreachable{err}
+			}
+			return conn, nil
+		},
+		DisableKeepAlives:     true, // connecting is cheap, and finds a restarted daemon
+		ResponseHeaderTimeout: replyTime,
+	}}}
+}
+
+// unreachable marks a failure to connect, which another attempt would not mend.
+type unreachable struct{ error }
+
+// ListProjects calls the daemon.
+func (c *Client) ListProjects(ctx context.Context, req api.ListProjectsRequest) (api.ProjectList, error) {
+	return call[api.ProjectList](ctx, c, api.OpListProjects, req)
+}
+
+// Dispatch calls the daemon.
+func (c *Client) Dispatch(ctx context.Context, req api.DispatchRequest) (api.Dispatched, error) {
+	return call[api.Dispatched](ctx, c, api.OpDispatch, req)
+}
+
+// Poll calls the daemon.
+func (c *Client) Poll(ctx context.Context, req api.PollRequest) (api.Run, error) {
+	return call[api.Run](ctx, c, api.OpPoll, req)
+}
+
+// Tail calls the daemon.
+func (c *Client) Tail(ctx context.Context, req api.TailRequest) (api.Log, error) {
+	return call[api.Log](ctx, c, api.OpTail, req)
+}
+
+// Cancel calls the daemon.
+func (c *Client) Cancel(ctx context.Context, req api.CancelRequest) (api.Run, error) {
+	return call[api.Run](ctx, c, api.OpCancel, req)
+}
+
+// ListRuns calls the daemon.
+func (c *Client) ListRuns(ctx context.Context, req api.ListRunsRequest) (api.RunList, error) {
+	return call[api.RunList](ctx, c, api.OpListRuns, req)
+}
+
+// Evidence calls the daemon.
+func (c *Client) Evidence(ctx context.Context, req api.EvidenceRequest) (api.Evidence, error) {
+	return call[api.Evidence](ctx, c, api.OpEvidence, req)
+}
+
+func call[Reply any](ctx context.Context, c *Client, op string, req any) (reply Reply, err error) {
+	body, err := c.post(ctx, op, req)
+	if err != nil {
+		return reply, err
+	}
+	defer body.Close()
+	err = json.NewDecoder(body).Decode(&reply)
+	return reply, err
+}
+
+func (c *Client) post(ctx context.Context, op string, req any) (io.ReadCloser, error) {
+	data, err := api.Encode(req)
+	if err != nil {
+		return nil, err
+	}
+	if len(data) > api.MaxRequest {
+		return nil, api.ErrRequestTooLarge
+	}
+	for attempt := 1; ; attempt++ {
+		request, err := http.NewRequestWithContext(ctx, http.MethodPost, "http://deputy"+api.SocketPrefix+op, bytes.NewReader(data))
+		if err != nil {
+			return nil, err
+		}
+		request.Header.Set(api.RoleHeader, string(api.CallerOf(ctx).Role))
+		response, err := c.http.Do(request)
+		var cause unreachable
+		switch {
+		case err == nil && response.StatusCode == http.StatusOK:
+			return response.Body, nil
+		case err == nil:
+			return nil, refusal(response)
+		case ctx.Err() != nil:
+			return nil, ctx.Err()
+		case errors.As(err, &cause):
+			return nil, cause.error
+		case attempt == attempts || errors.Is(err, context.DeadlineExceeded):
+			return nil, fmt.Errorf("the daemon does not answer: %w; see %s", errors.Unwrap(err), c.home.DaemonLog())
+		}
+	}
+}
+
+func refusal(response *http.Response) error {
+	defer response.Body.Close()
+	var refused api.Error
+	if json.NewDecoder(response.Body).Decode(&refused) != nil || refused.Code == "" {
+		return fmt.Errorf("the daemon answered %q; if it is an older version, run `deputy stop` and try again", response.Status)
+	}
+	return &refused
+}

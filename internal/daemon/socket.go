@@ -1,0 +1,92 @@
+package daemon
+
+import (
+	"context"
+	"encoding/json"
+	"io"
+	"net/http"
+
+	"github.com/deputy/deputy/internal/api"
+	"github.com/deputy/deputy/internal/config"
+	"github.com/deputy/deputy/internal/doctor"
+	"github.com/deputy/deputy/internal/environ"
+)
+
+// socketHandler serves the owner, who is whoever can open the socket.
+func (d *daemon) socketHandler() http.Handler {
+	mux := http.NewServeMux()
+	route(mux, api.OpListProjects, d.service.ListProjects)
+	route(mux, api.OpDispatch, d.service.Dispatch)
+	route(mux, api.OpPoll, d.service.Poll)
+	route(mux, api.OpTail, d.service.Tail)
+	route(mux, api.OpCancel, d.service.Cancel)
+	route(mux, api.OpListRuns, d.service.ListRuns)
+	route(mux, api.OpEvidence, d.service.Evidence)
+
+	route(mux, api.OpPatch, d.service.Patch)
+	route(mux, api.OpStatus, func(context.Context, api.None) (api.DaemonStatus, error) { return d.status(), nil })
+	route(mux, api.OpStop, func(context.Context, api.None) (api.DaemonStatus, error) {
+		defer d.stop()
+		return d.status(), nil
+	})
+	route(mux, api.OpCheckAgents, func(ctx context.Context, _ api.None) ([]api.Diagnosis, error) {
+		return doctor.CheckAgents(ctx, d.settings.LastGood(), environ.Current()), nil
+	})
+	route(mux, api.OpCreateToken, d.createToken)
+	route(mux, api.OpListTokens, func(context.Context, api.None) ([]api.Token, error) { return d.tokens.Store.Tokens() })
+	route(mux, api.OpRevokeToken, func(_ context.Context, token api.Token) (api.None, error) {
+		return api.None{}, d.tokens.Revoke(token.Name)
+	})
+	return mux
+}
+
+func (d *daemon) createToken(_ context.Context, token api.Token) (string, error) {
+	for i, ref := range token.Projects {
+		project, err := config.Find(d.settings.LastGood().ProjectList(), ref)
+		if err != nil {
+			return "", err
+		}
+		token.Projects[i] = project.ID
+	}
+	return d.tokens.Create(token)
+}
+
+// route serves one operation. A reply that is a stream is sent as it is, any other as JSON.
+func route[Request, Reply any](mux *http.ServeMux, op string, method func(context.Context, Request) (Reply, error)) {
+	mux.HandleFunc("POST "+api.SocketPrefix+op, func(w http.ResponseWriter, r *http.Request) {
+		var reply any
+		ctx, req, err := receive[Request](r, op)
+		if err == nil {
+			reply, err = method(ctx, req)
+		}
+		if err != nil {
+			w.WriteHeader(http.StatusBadRequest)
+			reply = api.AsError(err)
+		}
+		if stream, ok := reply.(io.ReadCloser); ok {
+			defer stream.Close()
+			_, err = io.Copy(w, stream)
+		} else {
+			err = json.NewEncoder(w).Encode(reply)
+		}
+		if err != nil {
+			panic(http.ErrAbortHandler) // so that the client does not take half a reply for the whole
+		}
+	})
+}
+
+func receive[Request any](r *http.Request, op string) (ctx context.Context, req Request, err error) {
+	caller := api.Caller{Name: string(api.Owner), Role: api.Owner}
+	if role := r.Header.Get(api.RoleHeader); role != "" {
+		caller = api.Caller{Name: "a local MCP client", Role: api.Role(role)}
+	}
+	ctx = api.WithCaller(r.Context(), caller)
+	if _, err := api.Authorize(ctx, op); err != nil {
+		return nil, req, err
+	}
+	body, err := io.ReadAll(io.LimitReader(r.Body, api.MaxRequest+1))
+	if err == nil {
+		req, err = api.Decode[Request](body)
+	}
+	return ctx, req, err
+}

@@ -1,0 +1,79 @@
+package doctor
+
+import (
+	"context"
+	"os/exec"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/deputy/deputy/internal/api"
+	"github.com/deputy/deputy/internal/config"
+	"github.com/deputy/deputy/internal/environ"
+	"github.com/deputy/deputy/internal/text"
+	"github.com/deputy/deputy/runners"
+)
+
+// askTime allows for OpenCode, which can take half a minute to start on a busy machine.
+const askTime = 40 * time.Second
+
+// CheckAgents examines each agent in the environment that a run would give it.
+// Only trouble with the default agent is an error: nobody needs all three.
+func CheckAgents(ctx context.Context, c *config.Config, host environ.Env) []api.Diagnosis {
+	ctx, cancel := context.WithTimeout(ctx, askTime)
+	defer cancel()
+	names, defaultAgent := c.AgentNames(), c.Default(host)
+	report := make([]api.Diagnosis, len(names))
+	var checks sync.WaitGroup
+	for i, name := range names {
+		checks.Go(func() {
+			report[i] = checkAgent(ctx, c, c.Agents[name], host)
+			if name == defaultAgent {
+				report[i].Subject += " (default)"
+			} else if report[i].Health == api.Broken {
+				report[i].Health = api.Warning
+			}
+		})
+	}
+	checks.Wait()
+	if defaultAgent == "" {
+		report = append(report, broken("agents", "none is installed", "install one of those above"))
+	}
+	return report
+}
+
+func checkAgent(ctx context.Context, c *config.Config, agent config.Agent, host environ.Env) api.Diagnosis {
+	subject := "agent " + agent.Name
+	env, err := c.AgentEnv(agent, host, nil)
+	if err != nil {
+		return broken(subject, err.Error(), "")
+	}
+	program, err := c.FindProgram(agent, env)
+	if err != nil {
+		return broken(subject, err.Error(), "")
+	}
+	if agent.Runner == runners.Command { // running it, even to ask its version, might start work
+		return healthy(subject, program)
+	}
+	ask := func(args ...string) (string, bool) {
+		cmd := exec.CommandContext(ctx, program, slices.Concat(agent.Command[1:], args)...)
+		cmd.Dir, cmd.Env, cmd.WaitDelay = "/", env.List(), time.Second
+		out, err := cmd.CombinedOutput()
+		if err != nil && len(out) == 0 {
+			return err.Error(), false
+		}
+		return strings.TrimSpace(text.Plain(string(out))), err == nil
+	}
+	version, starts := ask("--version")
+	if !starts {
+		return broken(subject, program+" does not start: "+text.Line(version, 300),
+			"reinstall it; if it lacks node, run `deputy stop` from a shell whose PATH has it")
+	}
+	version = text.Line(version[strings.LastIndexByte(version, '\n')+1:], 100)
+	runner, _ := runners.Lookup(agent.Runner)
+	if loggedIn, fix := runner.LoggedIn(env, ask); !loggedIn {
+		return broken(subject, version+", not logged in", fix+"; a running daemon sees a new variable only after `deputy stop`")
+	}
+	return healthy(subject, version+", logged in")
+}

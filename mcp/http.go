@@ -1,0 +1,109 @@
+package mcp
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/mark3labs/mcp-go/server"
+
+	"github.com/deputy/deputy/internal/api"
+	"github.com/deputy/deputy/internal/text"
+)
+
+// Access decides who gets in over HTTP. Both are asked on every request.
+type Access struct {
+	// Authenticate returns who holds a bearer token.
+	Authenticate func(token string) (caller api.Caller, known bool, err error)
+	// Hosts returns the names that the server answers to, besides loopback and its own address.
+	Hosts func() []string
+}
+
+// Handler serves /mcp and /healthz.
+func (s *Server) Handler(access Access) http.Handler {
+	transport := server.NewStreamableHTTPServer(s.mcp,
+		server.WithStateLess(true), // ChatGPT may start a session per call, or none
+		server.WithDisableStreaming(true),
+		server.WithMaxRequestBodyBytes(api.MaxRequest),
+		server.WithDisableLocalhostProtection(true), // its list of hosts is fixed at start; see checkHosts
+	)
+	mux := http.NewServeMux()
+	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
+	mux.Handle("/mcp", access.authenticate(screen(transport)))
+	return access.checkHosts(mux)
+}
+
+// checkHosts keeps web pages out, whether they call across origins or through a rebound name.
+func (a Access) checkHosts(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if host := (&url.URL{Host: r.Host}).Hostname(); !a.allows(r, host) {
+			refuse(w, http.StatusForbidden, api.Errorf(api.Forbidden, "this server does not answer to the host %s; the owner can add it to allowed_hosts", text.Quote(host)))
+			return
+		}
+		for _, origin := range r.Header.Values("Origin") {
+			if u, err := url.Parse(origin); err != nil || !a.allows(r, u.Hostname()) {
+				refuse(w, http.StatusForbidden, api.Errorf(api.Forbidden, "requests from the origin %s are refused; the owner can add its host to allowed_hosts", text.Quote(origin)))
+				return
+			}
+		}
+		next.ServeHTTP(w, r)
+	})
+}
+
+func (a Access) allows(r *http.Request, host string) bool {
+	local, _ := r.Context().Value(http.LocalAddrContextKey).(*net.TCPAddr)
+	if ip := net.ParseIP(host); ip != nil && (ip.IsLoopback() || (local != nil && ip.Equal(local.IP))) {
+		return true
+	}
+	same := func(name string) bool { return name != "" && strings.EqualFold(name, host) }
+	return same("localhost") || slices.ContainsFunc(a.Hosts(), same)
+}
+
+func (a Access) authenticate(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+		switch caller, known, err := a.Authenticate(strings.TrimSpace(token)); {
+		case err != nil:
+			refuse(w, http.StatusServiceUnavailable, err)
+		case !known || !strings.EqualFold(scheme, "Bearer"):
+			w.Header().Set("WWW-Authenticate", `Bearer realm="deputy"`)
+			refuse(w, http.StatusUnauthorized, api.Errorf(api.Forbidden, "the token is missing, wrong or revoked; send \"Authorization: Bearer TOKEN\" with one from `deputy token create`"))
+		default:
+			next.ServeHTTP(w, r.WithContext(api.WithCaller(r.Context(), caller)))
+		}
+	})
+}
+
+// screen refuses oversized messages, and drops cancellations: without
+// sessions, mcp-go would apply one to any caller's request of the same id.
+// Closing the connection still ends a wait.
+func screen(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, api.MaxRequest))
+		var message struct {
+			Method string `json:"method"`
+		}
+		switch {
+		case errors.As(err, new(*http.MaxBytesError)):
+			refuse(w, http.StatusRequestEntityTooLarge, api.ErrRequestTooLarge)
+		case err != nil:
+			refuse(w, http.StatusBadRequest, err)
+		case json.Unmarshal(body, &message) == nil && message.Method == "notifications/cancelled":
+			w.WriteHeader(http.StatusAccepted)
+		default:
+			r.Body = io.NopCloser(bytes.NewReader(body))
+			next.ServeHTTP(w, r)
+		}
+	})
+}
+
+func refuse(w http.ResponseWriter, status int, err error) {
+	http.Error(w, api.AsError(err).Error(), status)
+}

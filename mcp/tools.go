@@ -1,0 +1,105 @@
+package mcp
+
+import (
+	"strings"
+
+	"github.com/mark3labs/mcp-go/server"
+
+	"github.com/deputy/deputy/brief"
+	"github.com/deputy/deputy/internal/api"
+	"github.com/deputy/deputy/internal/facts"
+	"github.com/deputy/deputy/internal/round"
+)
+
+// tools is the tool list. ChatGPT freezes it when an app is published, so it
+// only grows, and nothing that the owner can change is an enum.
+func tools(s api.Service) []server.ServerTool {
+	runID := input{name: "run_id", required: true, description: "The run's id, or its first 8 or more characters."}
+	cursor := input{name: "cursor", description: "The next_cursor of the previous page."}
+	whichRound := input{name: "round", description: "Default: the current round."}
+
+	return []server.ServerTool{
+		bind(tool{
+			name: api.OpListProjects, title: "List projects and agents",
+			description: "List the projects that can be worked on and the agents that can do the work. Call this first.",
+			inputs:      []input{cursor},
+		}, s.ListProjects),
+
+		bind(tool{
+			name: api.OpDispatch, title: "Delegate a task", writes: true, destructive: true, openWorld: true,
+			description: "Start a coding agent on a project in the background, and return its run at once. The agent sees nothing of this chat, so put all it needs in the brief. " +
+				"When it ends, deputy records the diff and runs the checks. The same request with the same idempotency_key returns the same run and starts nothing.",
+			inputs: []input{
+				{name: "project", required: true, description: "A project's id or name, from list_projects."},
+				{name: "goal", required: true, description: "What to achieve and why, in any language. At most 1 MiB."},
+				{name: "idempotency_key", required: true, description: "A name you make up for this task, such as fix-login-7f3a. Send the same one when you retry, and a new one for a new task."},
+				{name: "agent", description: "An agent's name, from list_projects. Default: the owner's choice."},
+				{name: "title", description: "One line for lists."},
+				{name: "read_first", description: "Files that the agent should read before it starts."},
+				{name: "constraints", description: "What the agent must respect or avoid."},
+				{name: "acceptance", description: "How to tell that the task is done."},
+				{name: "scope", description: "Globs of the files that the agent should keep to, such as src/**."},
+				{name: "checks", description: "Shell commands that deputy runs on the result, such as the tests, after the project's own. Exit 0 passes."},
+				{name: "workspace", enum: []string{brief.Isolated, brief.InPlace}, description: "isolated (default): a copy of the project with its uncommitted work. in_place: edit the user's own folder, one run at a time."},
+				{name: "base", description: "A git revision for an isolated run to start from, instead of the files as they are."},
+				{name: "model", description: "A model name as the agent's CLI knows it."},
+				{name: "effort", description: "A reasoning effort as the agent's CLI knows it, such as high."},
+				{name: "timeout_seconds", description: "When to stop setup and the agent. Default: the owner's limit, 2 hours unless changed."},
+				{name: "read_only", description: "Ask a question about the code: nothing is changed, no checks run, and the answer is the claim."},
+			},
+		}, s.Dispatch),
+
+		bind(tool{
+			name: api.OpPoll, title: "Check on a run",
+			description: "Get a run's state, waiting for it to end if asked. Repeat until done is true. The state finished means only that the agent ended its turn: " +
+				"changes and check_status say what deputy saw, and claim is the agent's unverified word.",
+			inputs: []input{
+				runID,
+				{name: "wait_seconds", description: "How long to wait for the run to be done. Default 0, at most 45."},
+				{name: "after_revision", description: "Also return as soon as the run's revision is higher than this."},
+			},
+		}, s.Poll),
+
+		bind(tool{
+			name: api.OpTail, title: "Read a run's log",
+			description: "Read a page of a run's log, during the run or after it.",
+			inputs: []input{
+				runID,
+				{name: "stream", enum: round.Logs, description: "activity (default) is the readable account; stdout and stderr are the agent's raw output."},
+				whichRound,
+				{name: "cursor", description: `Leave out for the end of the log, "0" for its start, or a next_cursor to read on.`},
+				{name: "max_bytes", description: "Default 8192, at most 15360."},
+			},
+		}, s.Tail),
+
+		bind(tool{
+			name: api.OpCancel, title: "Stop a run", writes: true, destructive: true,
+			description: "Stop a run and every process it started. Its changes so far are kept and recorded. A run that is already done stays as it is.",
+			inputs:      []input{runID, {name: "reason", description: "Why, for the record."}, whichRound},
+		}, s.Cancel),
+
+		bind(tool{
+			name: api.OpListRuns, title: "List runs",
+			description: "List runs, newest first. Use it to pick up work from an earlier chat, or to see whether a dispatch arrived.",
+			inputs: []input{
+				{name: "project", description: "Only this project's, by id or name."},
+				{name: "state", description: "Only those in this state: " + strings.Join(facts.StateNames(), ", ") + "."},
+				{name: "idempotency_key", description: "Only those dispatched with this key."},
+				{name: "limit", description: "Default 20, at most 100."},
+				cursor,
+			},
+		}, s.ListRuns),
+
+		bind(tool{
+			name: api.OpEvidence, title: "See what a run really did",
+			description: "Read what deputy itself recorded of a run. Review this, not the agent's claim.",
+			inputs: []input{
+				runID,
+				{name: "part", enum: api.Parts, description: "summary (default): check results, changed files, and anything the snapshots omit. diff: the agent's own changes as a patch. brief: the prompt it got. claim: its whole last message."},
+				whichRound,
+				{name: "path", description: "With part diff: only this file or folder."},
+				cursor,
+			},
+		}, s.Evidence),
+	}
+}
