@@ -16,9 +16,6 @@ import (
 	"github.com/deputy/deputy/internal/text"
 )
 
-// MinVersion is the oldest git that has every option deputy uses.
-const MinVersion = "2.31"
-
 // inherited are the GIT_ variables that say how git is installed, not what to work on.
 var inherited = []string{"GIT_EXEC_PATH", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM", "GIT_SSL_CAINFO"}
 

@@ -33,13 +33,13 @@ func (w *Workspace) borrow(ctx context.Context, r *repo, commit string) (hasComm
 			return false, err
 		}
 	}
-	config := formatSettings(r.objectFormat)
+	config := []string{formatSettings(r.objectFormat)}
 	for _, s := range r.settings {
-		config += setting(s[0], s[1])
+		config = append(config, setting(s[0], s[1]))
 	}
 	files := map[string]string{
 		"HEAD":                    head + "\n",
-		"config":                  config,
+		"config":                  strings.Join(config, ""),
 		"packed-refs":             refs.String(),
 		"objects/info/alternates": filepath.Join(r.commonDir, "objects") + "\n",
 		"shallow":                 readText(filepath.Join(r.commonDir, "shallow")),

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -45,7 +46,7 @@ func (w *Workspace) Diff(ctx context.Context, result Snapshot, patch io.Writer) 
 		return total, nil, err
 	}
 	var changes []round.Change
-	starts := append(sections.starts, sections.offset)
+	starts := slices.Concat(sections.starts, []int64{sections.offset})
 	for _, c := range parseChanges(records) {
 		if len(starts) <= c.sections {
 			return total, nil, fmt.Errorf("git's patch has no part for %s", c.Path)

@@ -35,11 +35,12 @@ func generatedFolder(file string) string {
 
 // outerRules are those from outside the work tree, weakest first.
 func outerRules(repos []*repo) string {
-	rules := rulesBelow("", readText(repos[0].globalExcludes()))
+	var rules strings.Builder
+	rules.WriteString(rulesBelow("", readText(repos[0].globalExcludes())))
 	for _, r := range repos {
-		rules += rulesBelow(r.prefix, r.localExcludes())
+		rules.WriteString(rulesBelow(r.prefix, r.localExcludes()))
 	}
-	return rules
+	return rules.String()
 }
 
 // treeRules flattens the .gitignore files among files. Deeper ones come later, and so win.

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/deputy/deputy/internal/facts"
+	"github.com/deputy/deputy/internal/git"
 )
 
 // recording works out how the index must change to match the disk.
@@ -156,7 +157,8 @@ func (r *recording) write(ctx context.Context) (Snapshot, error) {
 		return Snapshot{}, err
 	}
 	slices.Sort(r.update) // in any other order, filling an index takes quadratic time
-	warnings, err := g.Feed(ctx, r.update, "update-index", "-z", "--add", "--remove", "--replace", "--stdin")
+	add := []string{"update-index", "-z", "--add", "--remove", "--replace", "--stdin"}
+	warnings, err := g.Feed(ctx, r.update, append(packing(ctx, len(r.update)), add...)...)
 	if err != nil {
 		return Snapshot{}, err
 	}
@@ -168,6 +170,19 @@ func (r *recording) write(ctx context.Context) (Snapshot, error) {
 		return Snapshot{}, err
 	}
 	return Snapshot{Tree: tree, Omitted: r.omitted}, r.keep(tree)
+}
+
+// packing returns the options that make git write many new files into one pack,
+// which is several times faster than a file each. Before 2.37 it would write a pack each.
+func packing(ctx context.Context, files int) []string {
+	const many = 200
+	if files < many {
+		return nil
+	}
+	if version, _ := git.Version(ctx); !git.AtLeast(version, "2.37") {
+		return nil
+	}
+	return []string{"-c", "core.bigFileThreshold=1"}
 }
 
 // behindLink reports whether one of the folders on the way from root to file is a link.

@@ -19,7 +19,7 @@ const storeSettings = `[core]
 	quotePath = false
 	protectNTFS = false
 	precomposeUnicode = true
-	looseCompression = 1
+	compression = 1
 	fsync = loose-object,pack,pack-metadata
 	fsyncMethod = batch
 [gc]
