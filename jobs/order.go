@@ -14,8 +14,6 @@ import (
 	"github.com/deputy/deputy/internal/text"
 )
 
-const exitGrace = 30 * time.Second
-
 // order is the brief, and the owner's settings as they were at dispatch. It
 // is stored apart from the run, which is read far more often.
 type order struct {
@@ -33,7 +31,7 @@ func newOrder(run Run, b brief.Brief, c *config.Config, project config.Project, 
 		Checks:       project.Checks,
 		Timeout:      cmp.Or(time.Duration(b.TimeoutSeconds)*time.Second, time.Duration(c.Timeout)),
 		CheckTimeout: time.Duration(project.CheckTimeout),
-		ExitGrace:    exitGrace,
+		ExitGrace:    time.Duration(agent.ExitGrace),
 	}
 	return order{Brief: b, Spec: spec}
 }

@@ -31,9 +31,9 @@ func (claude) variables(host environ.Env) []string {
 	return names
 }
 
-func (claude) loggedIn(_ environ.Env, ask Ask) (bool, string) {
+func (claude) examine(_ environ.Env, ask Ask) (problem, fix string) {
 	_, ok := ask("auth", "status")
-	return ok, "run `claude auth login`, or export ANTHROPIC_API_KEY"
+	return unlessLoggedIn(ok, "run `claude auth login`, or export ANTHROPIC_API_KEY")
 }
 
 func (claude) leftovers() []string { return nil }

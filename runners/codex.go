@@ -7,10 +7,12 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 
 	"github.com/deputy/deputy/internal/environ"
 	"github.com/deputy/deputy/internal/facts"
 	"github.com/deputy/deputy/internal/fsutil"
+	"github.com/deputy/deputy/internal/text"
 )
 
 type codex struct{}
@@ -30,13 +32,20 @@ func (codex) providerKeys(env environ.Env) []string {
 	return between(compact, `env_key="`, `"`)
 }
 
-func (c codex) loggedIn(env environ.Env, ask Ask) (bool, string) {
-	// "login status" knows only stored logins.
-	if len(env.Pick(append(c.providerKeys(env), "CODEX_API_KEY")...)) > 0 {
-		return true, ""
+func (c codex) examine(env environ.Env, ask Ask) (problem, fix string) {
+	if output, ok := ask("sandbox", "--", "true"); !ok && sandboxFailed(output) {
+		return "its sandbox cannot start: " + text.Line(output, 300), "allow unprivileged user namespaces on this machine, or use another agent"
 	}
-	_, ok := ask("login", "status")
-	return ok, "run `codex login`"
+	// "login status" knows only stored logins.
+	loggedIn := slices.ContainsFunc(append(c.providerKeys(env), "CODEX_API_KEY"), func(name string) bool { return env[name] != "" })
+	if !loggedIn {
+		_, loggedIn = ask("login", "status")
+	}
+	return unlessLoggedIn(loggedIn, "run `codex login`, or export CODEX_API_KEY or your provider's env_key")
+}
+
+func sandboxFailed(output string) bool {
+	return strings.Contains("\n"+output, "\nbwrap: ") || strings.Contains("\n"+output, "\nsandbox-exec: ")
 }
 
 func (codex) leftovers() []string { return nil }
@@ -59,7 +68,28 @@ func (codex) launch(req Request) Launch {
 	if req.Effort != "" {
 		args = append(args, "-c", "model_reasoning_effort="+strconv.Quote(req.Effort))
 	}
-	return Launch{Args: slices.Concat(args, option("--model", req.Model), req.Args, []string{"-"})}
+	return Launch{
+		Args: slices.Concat(args, option("--model", req.Model), req.Args, []string{"-"}),
+		Tidy: removeMountPoints(append([]string{req.Dir}, req.Writable...)),
+	}
+}
+
+// removeMountPoints removes the empty folders that the sandbox leaves when Codex is stopped during a command.
+func removeMountPoints(dirs []string) func() error {
+	var absent []string
+	for _, dir := range dirs {
+		for _, name := range []string{".agents", ".aws", ".codex", ".git"} {
+			if path := filepath.Join(dir, name); !fsutil.Exists(path) {
+				absent = append(absent, path)
+			}
+		}
+	}
+	return func() error {
+		for _, path := range absent {
+			_ = syscall.Rmdir(path) // one that is not empty is the agent's work
+		}
+		return nil
+	}
 }
 
 // buildCaches returns the folders that builds write to, which Codex's sandbox closes.
@@ -138,6 +168,13 @@ func (c codex) decode(line []byte, r *Reader) {
 	}
 }
 
+// complaint finds the commands that a rule or hook refused, for which there is no event.
+func (codex) complaint(line string, r *Reader) {
+	if _, refusal, found := strings.Cut(line, "Rejected("); found && strings.Contains(line, "codex_core::tools") {
+		r.obstructed("Codex refused a command: " + strings.Trim(refusal, `\")} `))
+	}
+}
+
 func (codex) completed(item codexItem, r *Reader) {
 	switch item.Type {
 	case "agent_message":
@@ -146,7 +183,7 @@ func (codex) completed(item codexItem, r *Reader) {
 		r.commandEnded(facts.Exit{ExitCode: item.ExitCode}.Describe(), item.Output)
 		if item.Status == "declined" {
 			r.obstructed("Codex refused to run " + withoutShell(item.Command))
-		} else if item.Status == "failed" && (strings.HasPrefix(item.Output, "bwrap: ") || strings.HasPrefix(item.Output, "sandbox-exec: ")) {
+		} else if item.Status == "failed" && sandboxFailed(item.Output) {
 			r.obstructed("Codex's sandbox cannot start: " + item.Output)
 		}
 	case "file_change":

@@ -5,10 +5,10 @@ import "github.com/deputy/deputy/internal/environ"
 // command runs any program. Its output is plain text, and the end of it is the claim.
 type command struct{}
 
-func (command) install() string                          { return "" }
-func (command) variables(environ.Env) []string           { return nil }
-func (command) newDecoder() decoder                      { return nil }
-func (command) loggedIn(environ.Env, Ask) (bool, string) { return true, "" }
+func (command) install() string                           { return "" }
+func (command) variables(environ.Env) []string            { return nil }
+func (command) newDecoder() decoder                       { return nil }
+func (command) examine(environ.Env, Ask) (string, string) { return "", "" }
 
 func (command) leftovers() []string { return nil }
 

@@ -29,21 +29,21 @@ func (o opencode) variables(host environ.Env) []string {
 // out, so that it cannot ask for variables.
 func (opencode) userConfig(env environ.Env) string {
 	dir := filepath.Join(cmp.Or(env["XDG_CONFIG_HOME"], filepath.Join(env["HOME"], ".config")), "opencode")
-	all := env["OPENCODE_CONFIG_CONTENT"]
+	all := []byte(env["OPENCODE_CONFIG_CONTENT"])
 	for _, file := range []string{dir + "/opencode.json", dir + "/opencode.jsonc", dir + "/config.json", env["OPENCODE_CONFIG"]} {
 		content, _ := os.ReadFile(file) // each is optional
-		all += string(content)
+		all = append(all, content...)
 	}
-	return all
+	return string(all)
 }
 
-func (o opencode) loggedIn(env environ.Env, ask Ask) (bool, string) {
+func (o opencode) examine(env environ.Env, ask Ask) (problem, fix string) {
 	if config := o.userConfig(env); strings.Contains(config, `"apiKey"`) || strings.Contains(config, `"baseURL"`) {
-		return true, ""
+		return "", ""
 	}
 	// It exits 0 either way.
 	list, ok := ask("auth", "list")
-	return ok && (!strings.Contains(list, " 0 credentials") || strings.Contains(list, "environment variable")), "run `opencode auth login`"
+	return unlessLoggedIn(ok && (!strings.Contains(list, " 0 credentials") || strings.Contains(list, "environment variable")), "run `opencode auth login`")
 }
 
 func (opencode) leftovers() []string {

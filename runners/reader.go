@@ -69,7 +69,7 @@ func (r Runner) NewReader(dir string, emit func(kind, text string)) *Reader {
 	reader := &Reader{decoder: r.newDecoder(), dir: dir, emit: emit}
 	reader.lastOutput.limit, reader.lastErrors.limit = 64<<10, 4<<10
 	reader.stdout = lineSplitter{limit: maxEvent, line: reader.event}
-	reader.stderr = lineSplitter{limit: maxPlainLine, line: reader.plain(kindStderr)}
+	reader.stderr = lineSplitter{limit: maxPlainLine, line: reader.complaint}
 	if reader.decoder == nil {
 		reader.stdout = lineSplitter{limit: maxPlainLine, line: reader.plain(kindOutput)}
 	}
@@ -130,6 +130,13 @@ func (r *Reader) event(line []byte, dropped int) {
 	}
 }
 
+func (r *Reader) complaint(line []byte, dropped int) {
+	r.plain(kindStderr)(line, dropped)
+	if d, ok := r.decoder.(interface{ complaint(string, *Reader) }); ok {
+		d.complaint(string(line), r)
+	}
+}
+
 func (r *Reader) plain(kind string) func([]byte, int) {
 	return func(line []byte, dropped int) {
 		if dropped > 0 {
@@ -177,8 +184,9 @@ func (r *Reader) retrying(problem string) {
 }
 
 func (r *Reader) obstructed(obstacle string) {
-	r.report.Obstacle = text.Line(text.Head(obstacle, maxDetail), maxDetail)
-	r.emit(kindWarn, r.report.Obstacle)
+	obstacle = text.Line(text.Head(obstacle, maxDetail), maxDetail)
+	r.report.Obstacle = cmp.Or(r.report.Obstacle, obstacle) // later ones tend to follow from the first
+	r.emit(kindWarn, obstacle)
 }
 
 func (r *Reader) failed(cause string) {

@@ -24,7 +24,7 @@ type cli interface {
 	leftovers() []string
 	launch(Request) Launch
 	newDecoder() decoder
-	loggedIn(env environ.Env, ask Ask) (ok bool, fix string)
+	examine(env environ.Env, ask Ask) (problem, fix string)
 }
 
 // CLIs lists the built-in agents, in order of preference.
@@ -73,8 +73,16 @@ func (r Runner) Leftovers() []string { return r.leftovers() }
 // Launch returns the arguments and variables for a request.
 func (r Runner) Launch(req Request) Launch { return r.launch(req) }
 
-// LoggedIn reports whether the agent has credentials, and if not, how to give it some.
-func (r Runner) LoggedIn(env environ.Env, ask Ask) (ok bool, fix string) { return r.loggedIn(env, ask) }
+// Examine returns what keeps an installed agent from working, such as a
+// missing login, and how to mend it. Both are empty if nothing does.
+func (r Runner) Examine(env environ.Env, ask Ask) (problem, fix string) { return r.examine(env, ask) }
+
+func unlessLoggedIn(loggedIn bool, fix string) (string, string) {
+	if loggedIn {
+		return "", ""
+	}
+	return "not logged in", fix + "; a running daemon sees a new variable only after `deputy stop`"
+}
 
 // commandTimeoutMS lifts the two minutes that Claude Code and OpenCode give a
 // shell command: builds take longer, and the run has a deadline of its own.

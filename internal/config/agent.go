@@ -20,6 +20,8 @@ type Agent struct {
 	Model   string            `yaml:"model"`
 	Effort  string            `yaml:"effort"`
 	Env     map[string]string `yaml:"env"`
+	// ExitGrace is how long the agent may linger after its turn has ended.
+	ExitGrace Duration `yaml:"exit_grace"`
 
 	Name string `yaml:"-"`
 }
@@ -36,7 +38,7 @@ func (c *Config) completeAgents() error {
 	kinds := append(runners.CLIs(), runners.Command)
 	for _, name := range slices.Sorted(maps.Keys(c.Agents)) {
 		agent := c.Agents[name]
-		agent.Name = name
+		agent.Name, agent.ExitGrace = name, cmp.Or(agent.ExitGrace, Duration(defaultExitGrace))
 		if agent.Runner == "" && len(agent.Command) > 0 {
 			agent.Runner = runners.Command
 		}

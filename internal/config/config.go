@@ -22,6 +22,7 @@ const (
 	defaultMaxParallel  = 4
 	defaultTimeout      = 2 * time.Hour
 	defaultCheckTimeout = 20 * time.Minute
+	defaultExitGrace    = 30 * time.Second
 	defaultMaxFileSize  = 50 << 20
 )
 

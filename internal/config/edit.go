@@ -154,7 +154,11 @@ func isBlock(node *yaml.Node) bool {
 }
 
 func scalar(value string) *yaml.Node {
-	return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: value}
+	node := &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: value}
+	if value == "<<" { // the one string that the encoder fails to quote
+		node.Style = yaml.DoubleQuotedStyle
+	}
+	return node
 }
 
 func mapping(content ...*yaml.Node) *yaml.Node {

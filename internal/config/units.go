@@ -2,6 +2,7 @@ package config
 
 import (
 	"errors"
+	"math"
 	"strconv"
 	"strings"
 	"time"
@@ -12,15 +13,15 @@ type Duration time.Duration
 
 // UnmarshalText parses a duration. A bare number is refused, since its unit would be a guess.
 func (d *Duration) UnmarshalText(raw []byte) error {
-	s, scale := strings.ToLower(strings.ReplaceAll(string(raw), " ", "")), time.Duration(1)
+	s, hoursPerUnit := strings.ToLower(strings.ReplaceAll(string(raw), " ", "")), int64(1)
 	if days, ok := strings.CutSuffix(s, "d"); ok {
-		s, scale = days+"h", 24
+		s, hoursPerUnit = days+"h", 24
 	}
 	parsed, err := time.ParseDuration(s)
-	if err != nil || parsed <= 0 || parsed > 10*365*24*time.Hour/scale {
+	if err != nil || parsed <= 0 || int64(parsed) > math.MaxInt64/hoursPerUnit {
 		return errors.New("write a time with its unit, like 90s, 30m, 2h or 1d")
 	}
-	*d = Duration(parsed * scale)
+	*d = Duration(int64(parsed) * hoursPerUnit)
 	return nil
 }
 

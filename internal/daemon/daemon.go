@@ -52,7 +52,7 @@ type daemon struct {
 }
 
 // Run serves until ctx ends or a client asks it to stop. Runs go on without it.
-func Run(ctx context.Context, o Options) error {
+func Run(ctx context.Context, o Options) (err error) {
 	settings, err := config.Open(o.Home)
 	if err != nil {
 		return err
@@ -66,7 +66,7 @@ func Run(ctx context.Context, o Options) error {
 	if err != nil {
 		return err
 	}
-	defer db.Close()
+	defer func() { err = errors.Join(err, db.Close()) }()
 
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()

@@ -57,7 +57,7 @@ func (s *session) open(ctx context.Context) error {
 func (s *session) close(ctx context.Context) {
 	ctx = context.WithoutCancel(ctx)
 	if s.mcp != nil {
-		s.mcp.Close()
+		_ = s.mcp.Close()
 	}
 	owner := client.Existing(s.home)
 	list, _ := owner.ListRuns(ctx, api.ListRunsRequest{}) // without a daemon there is nothing to end

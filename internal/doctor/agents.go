@@ -72,8 +72,8 @@ func checkAgent(ctx context.Context, c *config.Config, agent config.Agent, host 
 	}
 	version = text.Line(version[strings.LastIndexByte(version, '\n')+1:], 100)
 	runner, _ := runners.Lookup(agent.Runner)
-	if loggedIn, fix := runner.LoggedIn(env, ask); !loggedIn {
-		return broken(subject, version+", not logged in", fix+"; a running daemon sees a new variable only after `deputy stop`")
+	if problem, fix := runner.Examine(env, ask); problem != "" {
+		return broken(subject, version+", "+problem, fix)
 	}
 	return healthy(subject, version+", logged in")
 }

@@ -66,17 +66,14 @@ func Examine(ctx context.Context, h home.Home, version string) []api.Diagnosis {
 }
 
 func checkGit(ctx context.Context) api.Diagnosis {
-	out, err := git.Git{}.Output(ctx, "version")
-	if err != nil {
+	switch version, err := git.Version(ctx); {
+	case err != nil:
 		return broken("git", err.Error(), "")
+	case !git.AtLeast(version, git.MinVersion):
+		return broken("git", version+" is too old", "install git "+git.MinVersion+" or newer")
+	default:
+		return healthy("git", version)
 	}
-	var have, want [2]int
-	_, _ = fmt.Sscanf(out, "git version %d.%d", &have[0], &have[1]) // an odd answer reads as too old
-	_, _ = fmt.Sscanf(git.MinVersion, "%d.%d", &want[0], &want[1])
-	if slices.Compare(have[:], want[:]) < 0 {
-		return broken("git", out+" is too old", "install git "+git.MinVersion+" or newer")
-	}
-	return healthy("git", out)
 }
 
 func checkState(h home.Home) api.Diagnosis {

@@ -59,15 +59,24 @@ func (s *stream) Write(p []byte) (int, error) {
 
 // runAgent returns a nil error only if the agent ended its turn.
 func (s *supervisor) runAgent(ctx context.Context, a agent) (runners.Report, error) {
-	prompt, promptErr := os.Open(s.dir.Path(round.PromptFile)) // a file: Claude Code gives up on a slow pipe
+	prompt, err := os.Open(s.dir.Path(round.PromptFile)) // a file: Claude Code gives up on a slow pipe
+	if err != nil {
+		return runners.Report{}, err
+	}
 	defer prompt.Close()
-	stdout, stdoutErr := openLog(s.dir, round.StdoutLog)
+	stdout, err := openLog(s.dir, round.StdoutLog)
+	if err != nil {
+		return runners.Report{}, err
+	}
 	defer stdout.Close()
-	stderr, stderrErr := openLog(s.dir, round.StderrLog)
+	stderr, err := openLog(s.dir, round.StderrLog)
+	if err != nil {
+		return runners.Report{}, err
+	}
 	defer stderr.Close()
 	s.say("starting %s", filepath.Base(a.cmd.Path))
 	s.status.State = facts.Running
-	if err := errors.Join(promptErr, stdoutErr, stderrErr, s.publish()); err != nil {
+	if err := s.publish(); err != nil {
 		return runners.Report{}, err
 	}
 

@@ -49,7 +49,7 @@ func (c shapeChecker) checkMapping(node *yaml.Node, typ reflect.Type, name strin
 	}
 	for i := 0; i+1 < len(node.Content); i += 2 {
 		key, value := node.Content[i], node.Content[i+1]
-		if key.Value == "<<" {
+		if key.ShortTag() == "!!merge" {
 			if err := c.checkMerge(value, typ, name); err != nil {
 				return err
 			}

@@ -47,6 +47,10 @@ func (d Doc) explain(err error, source string) error {
 		line = 1 + strings.Count(source[:min(load.Mark.Index, len(source))], "\n")
 	}
 	line = min(line, len(lines))
+	// A key without its colon and space reads as text that runs on into the next line.
+	if line > 1 && lacksColon(lines[line-2]) {
+		line--
+	}
 	return d.errorAt(line, "not valid YAML (%s) near %s; %s",
 		text.Line(load.Message, 200), text.Quote(strings.TrimSpace(lines[line-1])), syntaxFix(load.Message, lines[line-1]))
 }
@@ -55,7 +59,7 @@ func syntaxFix(message, line string) string {
 	switch {
 	case strings.HasPrefix(strings.TrimLeft(line, " "), "\t"):
 		return "indent with spaces, not tabs"
-	case strings.Contains(line, "：") && !strings.Contains(line, ": "):
+	case lacksColon(line):
 		return colonFix
 	case strings.Contains(message, "already defined"):
 		return "keep one of the two"
@@ -63,6 +67,11 @@ func syntaxFix(message, line string) string {
 		return "close the bracket or quote, and quote items that hold [ ] { } or ,"
 	}
 	return `check the indentation, and quote a value that holds ": " or starts with one of * & @ % [ {`
+}
+
+func lacksColon(line string) bool {
+	line = strings.TrimSpace(line)
+	return strings.ContainsAny(line, ":：") && !strings.Contains(line+" ", ": ") && !strings.HasPrefix(line, "#") && !strings.HasPrefix(line, "-")
 }
 
 const colonFix = `write "key: value" with an ASCII colon and a space after it`

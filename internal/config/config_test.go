@@ -1,0 +1,162 @@
+package config
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/deputy/deputy/internal/environ"
+	"github.com/deputy/deputy/internal/home"
+	tk "github.com/deputy/deputy/internal/testkit"
+)
+
+func TestEmptySettingsAreTheDefaults(t *testing.T) {
+	for _, source := range []string{"", "# only a comment\n", "---\n", "listen:\nmax_parallel:\ntimeout:\nsandbox:\nprojects:\nagents:\n  codex:\n"} {
+		c, err := parse("/c/config.yaml", source, "machine")
+		tk.Check(t, err)
+		tk.Equal(t, source, []any{c.Listen, c.MaxParallel, time.Duration(c.Timeout), c.Sandbox, c.AgentNames()},
+			[]any{"127.0.0.1:7433", 4, 2 * time.Hour, "auto", []string{"codex", "claude", "opencode"}})
+	}
+}
+
+func TestSettings(t *testing.T) {
+	t.Setenv("HOME", "/home/u")
+	c, err := parse("/c/config.yaml", `
+sandbox: off
+timeout: 1.5d
+max_file_size: 2 GiB
+projects:
+  商店: &shop
+    path: ~/src/商店/
+    checks: [true, 007]
+    setup: []
+    env: {PORT: 8080}
+  2024:
+    <<: *shop
+    path: ../other
+    check_timeout: 90s
+agents:
+  mine: {command: [./agent, --yes]}
+`, "machine")
+	tk.Check(t, err)
+	shop, other := c.Projects["商店"], c.Projects["2024"]
+	tk.Equal(t, "top", []any{c.Sandbox, time.Duration(c.Timeout), c.MaxFileSize}, []any{"off", 36 * time.Hour, Size(2 << 30)})
+	tk.Equal(t, "paths", []string{shop.Path, other.Path}, []string{"/home/u/src/商店", "/other"})
+	tk.Equal(t, "checks", other.Checks, []string{"true", "007"})
+	tk.Equal(t, "env", shop.Env, map[string]string{"PORT": "8080"})
+	tk.Equal(t, "setup is given", shop.Setup != nil, true)
+	tk.Equal(t, "time limits", []Duration{shop.CheckTimeout, other.CheckTimeout}, []Duration{Duration(20 * time.Minute), Duration(90 * time.Second)})
+	tk.Equal(t, "agent", append(c.Agents["mine"].Command, c.Agents["mine"].Runner), []string{"/c/agent", "--yes", "command"})
+}
+
+func TestMistakesNameFileLineAndFix(t *testing.T) {
+	for source, want := range map[string][]string{
+		"\nmax-parallel: 2":                            {":2: ", `did you mean "max_parallel"`},
+		"\nmax_parallel: many":                         {":2: ", "write a whole number"},
+		"\nmax_parallel: 0":                            {":2: ", "1 or more"},
+		"\nmax_parallel：2\nsandbox: auto":              {":2: ", "ASCII colon"},
+		"listen: 7433":                                 {":1: ", "like 127.0.0.1:7433"},
+		"timeout: 30":                                  {":1: ", "with its unit"},
+		"max_file_size: 50":                            {":1: ", "with its unit"},
+		"sandbox: yes":                                 {":1: ", "auto, required, off"},
+		"default_agent: codx":                          {":1: ", `did you mean "codex"`},
+		"allowed_hosts: [https://a.example]":           {":1: ", "without scheme"},
+		"sandbox: auto\nsandbox: off":                  {":2: ", "keep one"},
+		"sandbox: auto\n---\nmax_parallel: 1":          {":2: ", "second YAML document"},
+		"\nlisten: \"a\nsandbox: auto\n":               {":2: ", "close the bracket or quote"},
+		"sandbox: auto\n\nlisten: \x01":                {":3: ", "control characters"},
+		"projects:\n\tshop: {}":                        {":2: ", "spaces, not tabs"},
+		"projects:\n  a:\n    path: x\n   checks: y":   {":4: ", "indentation"},
+		"projects:\n  - shop":                          {":2: ", `"key: value"`},
+		"projects:\n  shop:\n    checks: x":            {":2: ", `add "path: `},
+		"projects:\n  s:\n    path: x\n    copy: ../a": {":4: ", "inside the project"},
+		"agents:\n  a:\n    runner: gemini":            {":3: ", "use one of: codex"},
+		"agents:\n  a:\n    runner: command":           {":2: ", `add "command: `},
+		"agents:\n  codex:\n    env: [A=1]":            {":3: ", `"key: value"`},
+	} {
+		_, err := parse("/c/config.yaml", source, "machine")
+		tk.Fails(t, err, "/c/config.yaml"+want[0], want[1])
+	}
+}
+
+func TestProjectIDs(t *testing.T) {
+	id := func(source, machine string) string {
+		c, err := parse("/c/config.yaml", source, machine)
+		tk.Check(t, err)
+		return c.Projects["shop"].ID
+	}
+	// Runs, keys and tokens are stored under it, so it must not change between releases.
+	want := "shop-" + tk.Sh(t, "/", `printf 'one\000/a' | (sha256sum || shasum -a 256) | cut -c1-8`)
+	tk.Equal(t, "id", id("projects: {shop: {path: /a}}", "one"), want)
+	tk.Equal(t, "id after renaming", id("projects: {shop: {path: /a/, name: store}}", "one"), want)
+	tk.Equal(t, "another folder has it", id("projects: {shop: {path: /b}}", "one") == want, false)
+	tk.Equal(t, "another machine has it", id("projects: {shop: {path: /a}}", "two") == want, false)
+}
+
+func TestEditingKeepsTheRestOfTheFile(t *testing.T) {
+	dir := tk.Dir(t)
+	for before, after := range map[string]string{
+		"":                                  "projects:\n  new:\n    path: DIR\n",
+		"# mine":                            "# mine\nprojects:\n  new:\n    path: DIR\n",
+		"projects: # none\n\ntimeout: 1h\n": "projects: # none\n  new:\n    path: DIR\n\ntimeout: 1h\n",
+		"projects:\n    a:\n        path: /a   # here\n# between\n\n    b: {path: /b}\n\n# limits\ntimeout:   1h\n": "projects:\n    a:\n        path: /a   # here\n# between\n\n    b: {path: /b}\n    new:\n      path: DIR\n\n# limits\ntimeout:   1h\n",
+		"# mine\nprojects: {}\n":              "# mine\nprojects:\n  new:\n    path: DIR\n",
+		`{"projects": {"a": {"path": "/a"}}}`: `{"projects": {"a": {"path": "/a"}, new: {path: DIR}}}` + "\n",
+	} {
+		h := home.At(tk.Dir(t))
+		tk.Write(t, h.Settings, tk.Files{"dotfiles/config.yaml": before})
+		tk.Check(t, os.Symlink("dotfiles/config.yaml", h.ConfigFile()))
+		_, _, err := AddProject(h, dir, "new")
+		tk.Check(t, err)
+		tk.Equal(t, "after adding", tk.Read(t, h.Settings, "dotfiles/config.yaml"), strings.Replace(after, "DIR", dir, 1))
+
+		_, err = RemoveProject(h, "new")
+		tk.Check(t, err)
+		tk.Lacks(t, tk.Read(t, h.ConfigFile()), "new", dir)
+		if strings.Contains(before, "timeout") {
+			tk.Equal(t, "after removing", tk.Read(t, h.ConfigFile()), before)
+		}
+	}
+}
+
+func TestAddingOddNames(t *testing.T) {
+	h := home.At(tk.Dir(t))
+	for _, name := range []string{"null", "a: b #c", "商店", "*", "123", "<<"} {
+		dir := filepath.Join(h.State, name)
+		tk.Check(t, os.Mkdir(dir, 0o700))
+		p, added, err := AddProject(h, dir, "")
+		tk.Check(t, err)
+		tk.Equal(t, name, []any{p.Name, p.Path, added}, []any{name, dir, true})
+	}
+}
+
+func TestAgentEnv(t *testing.T) {
+	c, err := parse("/c/config.yaml", `agents: {claude: {env: {A: "${B}/$${C}/$D", PATH: "/x:${PATH}"}}}`, "machine")
+	tk.Check(t, err)
+	host := environ.Env{"B": "b", "PATH": "/bin", "ANTHROPIC_API_KEY": "k", "OPENAI_API_KEY": "other", "AWS_PROFILE": "cloud", "LC_TIME": "C"}
+	env, err := c.AgentEnv(c.Agents["claude"], host, environ.Env{"A": "project", "P": "p"})
+	tk.Check(t, err)
+	tk.Equal(t, "env", env, environ.Env{"A": "b/${C}/$D", "PATH": "/x:/bin", "ANTHROPIC_API_KEY": "k", "LC_TIME": "C", "P": "p"})
+
+	env, err = c.AgentEnv(c.Agents["claude"], host.With(environ.Env{"CLAUDE_CODE_USE_BEDROCK": "1"}), nil)
+	tk.Check(t, err)
+	tk.Equal(t, "a cloud credential once it is needed", env["AWS_PROFILE"], "cloud")
+}
+
+func FuzzParse(f *testing.F) {
+	f.Add("timeout: 1h\nprojects:\n  a: &a {path: /a, checks: x, env: {A: '${B}'}}\n  b: *a\nagents: {x: {command: y}}\n")
+	f.Fuzz(func(t *testing.T, source string) {
+		c, err := parse("/c/config.yaml", source, "machine")
+		if err != nil {
+			tk.Contains(t, err.Error(), "/c/config.yaml:")
+			return
+		}
+		for _, p := range c.ProjectList() {
+			tk.Equal(t, "the path is absolute", filepath.IsAbs(p.Path), true)
+			_, _ = c.ProjectEnv(p, environ.Env{"B": "b"})
+		}
+		tk.Equal(t, "limits are positive", c.MaxParallel > 0 && c.Timeout > 0 && c.MaxFileSize > 0, true)
+	})
+}
