@@ -1,0 +1,108 @@
+// Package model is a scripted model endpoint for the real agent CLIs. It speaks
+// just enough of the three APIs that they use.
+package model
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"sync"
+)
+
+// Key is the one API key that the endpoint accepts.
+const Key = "dummy-key-that-the-endpoint-accepts"
+
+// What each reply claims to have used. Input includes the cached tokens.
+const (
+	InputTokens  = 100
+	CachedTokens = 40
+	OutputTokens = 10
+)
+
+// Step is one reply of the model. Exactly one of its kinds is set.
+type Step struct {
+	Run string // a shell command
+	// Write is a file to create with the agent's own editing tool, holding the one line Line.
+	Write, Line string
+	Say         string // the last message
+}
+
+// dialect is one API.
+type dialect interface {
+	// progress returns how many tool results the conversation holds.
+	progress(request []byte) (int, error)
+	reply(out stream, id string, step Step)
+}
+
+// Endpoint plays a script. It keeps no state between requests, since each holds the whole conversation.
+type Endpoint struct {
+	*httptest.Server
+	script []Step
+
+	mu       sync.Mutex
+	requests []string
+}
+
+// Start serves a script on loopback. Its last step must be a Say.
+func Start(script ...Step) *Endpoint {
+	e := &Endpoint{script: script}
+	mux := http.NewServeMux()
+	mux.Handle("POST /v1/responses", e.speak(responses{}))
+	mux.Handle("POST /v1/messages", e.speak(messages{}))
+	mux.Handle("POST /v1/chat/completions", e.speak(completions{}))
+	e.Server = httptest.NewServer(mux)
+	return e
+}
+
+// Requests returns the bodies of the requests so far.
+func (e *Endpoint) Requests() []string {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return slices.Clone(e.requests)
+}
+
+func (e *Endpoint) speak(d dialect) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Authorization") != "Bearer "+Key && r.Header.Get("X-Api-Key") != Key {
+			w.Header().Set("Content-Type", "application/json")
+			w.WriteHeader(http.StatusUnauthorized)
+			fmt.Fprint(w, `{"type":"error","error":{"type":"authentication_error","message":"The scripted endpoint refuses this key"}}`)
+			return
+		}
+		body, _ := io.ReadAll(r.Body) // a short body fails to parse
+		done, err := d.progress(body)
+		if err != nil {
+			http.Error(w, err.Error(), http.StatusBadRequest)
+			return
+		}
+		e.mu.Lock()
+		e.requests = append(e.requests, string(body))
+		id := fmt.Sprint("id", len(e.requests))
+		e.mu.Unlock()
+		w.Header().Set("Content-Type", "text/event-stream")
+		d.reply(stream{w}, id, e.script[min(done, len(e.script)-1)])
+	}
+}
+
+// stream writes server-sent events.
+type stream struct{ w io.Writer }
+
+// event writes a JSON object with a type, and with the fields that format gives.
+func (s stream) event(kind, format string, args ...any) {
+	if format != "" {
+		format = "," + fmt.Sprintf(format, args...)
+	}
+	fmt.Fprint(s.w, "event: "+kind+"\ndata: {\"type\":"+quote(kind)+format+"}\n\n")
+}
+
+func (s stream) data(format string, args ...any) {
+	fmt.Fprint(s.w, "data: "+fmt.Sprintf(format, args...)+"\n\n")
+}
+
+func quote(s string) string {
+	data, _ := json.Marshal(s)
+	return string(data)
+}

@@ -1,0 +1,38 @@
+package e2e
+
+import (
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+
+	tk "github.com/deputy/deputy/internal/testkit"
+)
+
+// A package imports only from the layers below its own. Those not named here are the lowest.
+var layers = [][]string{
+	{"cmd/deputy"},
+	{"internal/daemon", "internal/demo"},
+	{"internal/doctor", "store"},
+	{"mcp", "internal/client", "internal/terminal", "jobs"},
+	{"internal/supervisor", "internal/config", "internal/auth"},
+	{"internal/api", "internal/workspace"},
+}
+
+func TestImportsPointOneWay(t *testing.T) {
+	const module = "github.com/deputy/deputy/"
+	out, err := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, module+"...").Output()
+	tk.Check(t, err)
+	tk.Contains(t, string(out), module+"jobs ")
+	layer := func(path string) int {
+		return slices.IndexFunc(layers, func(names []string) bool { return slices.Contains(names, strings.TrimPrefix(path, module)) })
+	}
+	for line := range strings.Lines(string(out)) {
+		paths := strings.Fields(line)
+		for _, imported := range paths[1:] {
+			if from, to := layer(paths[0]), layer(imported); to >= 0 && (from < 0 || to <= from) {
+				t.Errorf("%s imports %s", paths[0], imported)
+			}
+		}
+	}
+}

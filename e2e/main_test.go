@@ -1,0 +1,77 @@
+// Package e2e tests the built deputy from outside, with real processes, git, clients and agent CLIs.
+package e2e
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/deputy/deputy/internal/fsutil"
+	tk "github.com/deputy/deputy/internal/testkit"
+)
+
+var (
+	scratch string // holds the binary and each test's home folder
+	binary  string
+)
+
+func TestMain(m *testing.M) {
+	flag.Parse()
+	code := 1
+	if err := build(); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+	} else {
+		code = m.Run()
+	}
+	if err := fsutil.RemoveTree(scratch); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		code = 1
+	}
+	os.Exit(code)
+}
+
+func build() error {
+	// Not the temp folder: Codex objects to a home there, and its sandbox leaves it writable.
+	cache, err := os.UserCacheDir()
+	if err == nil {
+		err = os.MkdirAll(cache, 0o700)
+	}
+	if err == nil {
+		scratch, err = os.MkdirTemp(cache, "deputy-e2e-")
+	}
+	if err != nil {
+		return err
+	}
+	binary = filepath.Join(scratch, "bin", "deputy")
+	info, _ := debug.ReadBuildInfo()
+	race := slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
+	if out, err := exec.Command("go", "build", fmt.Sprint("-race=", race), "-o", binary, "../cmd/deputy").CombinedOutput(); err != nil {
+		return fmt.Errorf("%w: %s", err, out)
+	}
+	return nil
+}
+
+// nodeProgram returns a program of the pinned packages, never one that the machine has.
+func nodeProgram(t *testing.T, name string) string {
+	t.Helper()
+	path, err := filepath.Abs(filepath.Join("node", "node_modules", ".bin", name))
+	tk.Check(t, err)
+	if _, err := os.Stat(path); err != nil {
+		tk.Missing(t, name)
+	}
+	return path
+}
+
+// realNode returns Node itself, since a version manager's shim would not work in a bare environment.
+func realNode(t *testing.T) string {
+	t.Helper()
+	out, err := exec.Command(tk.Need(t, "node"), "-p", "process.execPath").Output()
+	tk.Check(t, err)
+	return strings.TrimSpace(string(out))
+}

@@ -1,0 +1,125 @@
+package e2e
+
+import (
+	"os"
+	"path/filepath"
+	"syscall"
+	"testing"
+
+	"github.com/deputy/deputy/internal/api"
+	"github.com/deputy/deputy/internal/facts"
+	tk "github.com/deputy/deputy/internal/testkit"
+)
+
+func TestARunFinishesWhileTheDaemonIsDead(t *testing.T) {
+	m := newMachine(t)
+	args := []string{"--key=k", "echo started >>~/ledger; " + awaitGate + "; echo edited >>a.txt; exit 7", "--check", "grep edited a.txt", "--check", "exit 3"}
+	id := m.start(args...)
+	m.awaitFile(m.home, "ledger")
+	m.killDaemon()
+	m.openGate()
+	m.awaitFile(m.state, "runs", id, "1/outcome.json")
+
+	run := m.status(id) // the restarted daemon's very first answer
+	tk.Equal(t, "outcome", []string{string(run.State), run.Describe(), string(run.CheckStatus)}, []string{"failed", "exit 7", "failed"})
+	tk.Contains(t, m.deputy("diff", id), "+edited")
+	checks := m.evidence(id).Checks
+	tk.Equal(t, "checks", []string{checks[0].Describe(), checks[1].Describe()}, []string{"exit 0", "exit 3"})
+	tk.Equal(t, "the run of a retry", m.start(args...), id)
+	tk.Equal(t, "the agent's own ledger", tk.Read(t, m.home, "ledger"), "started\n")
+}
+
+func TestARestartedDaemonTakesUpLiveAndQueuedRuns(t *testing.T) {
+	m := newMachine(t)
+	m.env = append(m.env, "SOURCE=from-the-daemon")
+	m.configure("max_parallel: 2", "", `keyed: {command: [sh-agent], env: {KEY: "${SOURCE}"}}`)
+	live, doomed := m.start(awaitGate), m.start(forever)
+	queued := m.start("--agent=keyed", `echo "$KEY"`)
+	m.awaitRunning(live)
+	m.awaitRunning(doomed)
+	m.killDaemon()
+
+	tk.Equal(t, "states", []facts.State{m.status(live).State, m.status(queued).State}, []facts.State{facts.Running, facts.Queued})
+	tk.Equal(t, "the cancelled run", decode[api.Run](m, "cancel", doomed).State, facts.Cancelled)
+	tk.Equal(t, "claim", m.wait(queued, facts.Finished).Claim, "from-the-daemon")
+	m.openGate()
+	m.wait(live, facts.Finished)
+}
+
+func TestAKilledSupervisorMeansLost(t *testing.T) {
+	t.Parallel()
+	for name, daemonToo := range map[string]bool{"under a live daemon": false, "with the daemon": true} {
+		t.Run(name, func(t *testing.T) {
+			m := newMachine(t)
+			sleeper := m.sleeper()
+			id := m.start("echo started >>~/ledger; echo partial >>a.txt; "+sleeper+" & touch ~/begun; wait", "--check", "true")
+			m.awaitFile(m.home, "begun")
+			if daemonToo {
+				m.killDaemon()
+			}
+			tk.Check(t, syscall.Kill(m.supervisorOf(id), syscall.SIGKILL))
+
+			run := m.wait(id, facts.Lost)
+			tk.Equal(t, "exit", run.Exit, facts.Exit{})
+			tk.Equal(t, "checks", run.CheckStatus, facts.CheckError)
+			tk.Contains(t, m.deputy("diff", id), "+partial")
+			tk.Equal(t, "survivors", m.processes(sleeper), nil)
+			tk.Equal(t, "the agent's own ledger", tk.Read(t, m.home, "ledger"), "started\n")
+		})
+	}
+}
+
+func TestASupervisorKilledBeforeTheAgentStartedIsReplaced(t *testing.T) {
+	m := newMachine(t)
+	m.configure("", `setup: ["echo half >>a.txt; touch ~/begun; `+awaitGate+`"]`, "")
+	id := m.start("echo started >>~/ledger; cat a.txt")
+	m.awaitFile(m.home, "begun")
+	tk.Check(t, os.Remove(filepath.Join(m.home, "begun")))
+	tk.Check(t, syscall.Kill(m.supervisorOf(id), syscall.SIGKILL))
+	m.awaitFile(m.home, "begun")
+	m.openGate()
+	tk.Equal(t, "what the agent found", m.wait(id, facts.Finished).Claim, "a\nhalf")
+	tk.Equal(t, "the agent's own ledger", tk.Read(t, m.home, "ledger"), "started\n")
+}
+
+func TestARunWhoseFilesAreGoneIsNotStartedAgain(t *testing.T) {
+	m := newMachine(t)
+	id := m.start("echo started >>~/ledger; " + awaitGate)
+	m.awaitRunning(id)
+	m.killDaemon()
+	m.openGate()
+	m.awaitFile(m.state, "runs", id, "1/outcome.json")
+	tk.Check(t, os.RemoveAll(filepath.Join(m.state, "runs")))
+	tk.Contains(t, m.wait(id, facts.Lost).Reason, "are gone")
+	tk.Equal(t, "the agent's own ledger", tk.Read(t, m.home, "ledger"), "started\n")
+}
+
+func TestOneDaemonPerStateFolder(t *testing.T) {
+	m := newMachine(t)
+	id := m.start(awaitGate)
+	serve := m.command(binary, "serve")
+	tk.Check(t, serve.Start())
+	tk.Eventually(t, "serve has taken over from the daemon on demand", func() bool {
+		status, _ := m.daemon()
+		return status.PID == serve.Process.Pid
+	})
+
+	second := m.try("serve", "--listen=127.0.0.1:0")
+	tk.Contains(t, second.stderr, "a daemon is already running", "deputy stop")
+	tk.Equal(t, "exit code", second.code, 1)
+
+	m.deputy("stop")
+	tk.Check(t, serve.Wait())
+	m.openGate()
+	m.wait(id, facts.Finished)
+}
+
+func TestAnAgentCannotStartTheDaemon(t *testing.T) {
+	m := newMachine(t)
+	id := m.start(awaitGate + "; DEPUTY_HOME=~/deputy deputy ls")
+	m.awaitRunning(id)
+	m.deputy("stop")
+	m.openGate()
+	m.awaitFile(m.state, "runs", id, "1/outcome.json")
+	tk.Contains(t, m.wait(id, facts.Failed).Reason, "a process of a run cannot start it")
+}
