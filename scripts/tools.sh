@@ -1,0 +1,85 @@
+# shellcheck shell=bash
+# Installs the pinned development tools into a cache. Sourced by the other scripts.
+
+golangci_lint_version=2.12.2
+shellcheck_version=0.11.0
+git_lfs_version=3.7.1
+uv_version=0.12.21
+
+tools=${XDG_CACHE_HOME:-$HOME/.cache}/deputy-dev
+skipped=()
+
+have() { command -v "$1" >/dev/null; }
+
+# Puts a conda-forge package on PATH. Fails where there is no micromamba.
+from_conda() {
+	local prefix=$tools/conda-$1-$2
+	if [ ! -x "$prefix/bin/$1" ]; then
+		have micromamba || return 1
+		echo "Installing $1 $2" >&2
+		rm -rf "$prefix"
+		micromamba create --quiet --yes --prefix "$prefix" --override-channels --channel conda-forge "$1=$2" >&2 || return 1
+	fi
+	# Only the one program: a package can bring its own git or python along.
+	mkdir -p "$tools/bin"
+	ln -sf "$prefix/bin/$1" "$tools/bin/$1"
+}
+
+# Falls back on the system's version of a program.
+from_system() {
+	have "$1" && return
+	if have brew; then
+		brew install "$1" >&2
+	elif have apt-get && [ "$(id -u)" = 0 ]; then
+		apt-get update -qq >&2 && apt-get install -y -qq "$1" >&2
+	fi
+	have "$1"
+}
+
+need_git_lfs() { from_conda git-lfs $git_lfs_version || from_system git-lfs; }
+need_uv() { from_conda uv $uv_version || from_system uv; }
+need_shellcheck() { from_conda shellcheck $shellcheck_version || from_system shellcheck; }
+
+need_golangci_lint() {
+	from_conda golangci-lint $golangci_lint_version ||
+		GOBIN=$tools/bin go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$golangci_lint_version
+}
+
+# Links e2e/node/node_modules to the packages of its lock file.
+need_node_packages() {
+	have npm || return 1
+	local dir
+	dir=$tools/node-$(git hash-object e2e/node/package-lock.json)
+	if [ ! -e "$dir/installed" ]; then
+		echo "Installing the agent CLIs and MCP clients" >&2
+		mkdir -p "$dir/home"
+		cp e2e/node/package.json e2e/node/package-lock.json "$dir"
+		# Not "npm ci", which wants the lock file to list the binaries of every platform.
+		(cd "$dir" && npm install --ignore-scripts --no-audit --no-fund >&2) || return 1
+		# These scripts start the agents, which must not see this machine's variables or logins.
+		(cd "$dir" && env -i HOME="$dir/home" PATH="$(dirname "$(node -p process.execPath)"):/usr/bin:/bin" \
+			DISABLE_TELEMETRY=1 CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1 OPENCODE_DISABLE_AUTOUPDATE=1 OPENCODE_DISABLE_MODELS_FETCH=1 npm_config_offline=true \
+			sh -c 'node node_modules/@anthropic-ai/claude-code/install.cjs && node node_modules/opencode-ai/postinstall.mjs' >&2) || return 1
+		touch "$dir/installed"
+	fi
+	rm -rf e2e/node/node_modules
+	ln -s "$dir/node_modules" e2e/node/node_modules
+}
+
+# Records what cannot run on this machine. In CI that is a failure.
+skip() {
+	if [ "${CI:-}" = true ]; then
+		echo "Cannot run $1" >&2
+		exit 1
+	fi
+	skipped+=("$1")
+}
+
+report_skipped() {
+	local what
+	for what in ${skipped[@]+"${skipped[@]}"}; do
+		echo "SKIPPED: $what" >&2
+	done
+}
+
+PATH=$tools/bin:$PATH
