@@ -36,6 +36,7 @@ func TestParse(t *testing.T) {
 	tk.Check(t, err)
 	for name, saved := range map[string]string{
 		"clean": sample, "BOM": "\ufeff" + sample, "CRLF": crlf, "UTF-16": utf16,
+		"copied from a chat":    "```markdown\n" + sample + "```\n",
 		"blank lines first":     "\n\n" + sample,
 		"spaces after the mark": strings.Replace(sample, "---\n", "--- \n", 2),
 		"pasted indentation":    strings.Replace(sample, "  - go", "\u00a0\u00a0-\u00a0go", 1),

@@ -26,9 +26,12 @@ func Parse(name string, r io.Reader) (Brief, error) {
 	if err != nil {
 		return Brief{}, fmt.Errorf("%s: %w", name, err)
 	}
-	front, body, err := splitFrontMatter(name, source)
+	front, body, err := splitFrontMatter(name, text.Unfence(source))
 	if err != nil {
 		return Brief{}, err
+	}
+	if front == "" { // then a fence is part of the goal
+		body = source
 	}
 	var b Brief
 	if _, err := yamldoc.Decode(name, front, &b); err != nil {

@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -181,13 +180,8 @@ func TestRolesAndProjectLimits(t *testing.T) {
 	}
 
 	stdio := m.command(binary, "mcp", "--role", "reviewer")
-	in, inErr := stdio.StdinPipe()
-	out, outErr := stdio.StdoutPipe()
-	tk.Check(t, errors.Join(inErr, outErr, stdio.Start()))
-	fmt.Fprintln(in, toolCall("dispatch", dispatch))
-	var reply json.RawMessage
-	tk.Check(t, errors.Join(json.NewDecoder(out).Decode(&reply), in.Close(), stdio.Wait()))
-	tk.Contains(t, string(reply), "forbidden: ")
+	stdio.Stdin = strings.NewReader(toolCall("dispatch", dispatch) + "\n")
+	tk.Contains(t, m.exec(stdio).stdout, "forbidden: ")
 
 	c := m.httpClient("dispatcher", "--project", "shop")
 	tk.Lacks(t, c.call("list_projects", `{}`), "secret")

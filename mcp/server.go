@@ -5,6 +5,7 @@ import (
 	"context"
 	"io"
 	"slices"
+	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
@@ -40,7 +41,20 @@ func New(service api.Service, version string) *Server {
 
 // ServeStdio serves one client, as the caller in ctx, until its input ends.
 func (s *Server) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) error {
+	s.mcp.Use(finishAfterEOF)
 	stdio := server.NewStdioServer(s.mcp)
 	server.WithWorkerPoolSize(stdioWorkers)(stdio)
 	return stdio.Listen(ctx, in, out)
+}
+
+// finishAfterEOF gives a call a moment to finish when the input ends, so that a
+// script can pipe a request in and read the reply.
+func finishAfterEOF(next server.ToolHandlerFunc) server.ToolHandlerFunc {
+	const moment = 3 * time.Second
+	return func(ctx context.Context, call mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+		lasting, cancel := context.WithCancel(context.WithoutCancel(ctx))
+		defer cancel()
+		defer context.AfterFunc(ctx, func() { time.AfterFunc(moment, cancel) })()
+		return next(lasting, call)
+	}
 }

@@ -7,6 +7,8 @@ import (
 	"testing"
 	"time"
 
+	"golang.org/x/text/encoding/unicode"
+
 	"github.com/deputy/deputy/internal/environ"
 	"github.com/deputy/deputy/internal/home"
 	tk "github.com/deputy/deputy/internal/testkit"
@@ -118,6 +120,22 @@ func TestEditingKeepsTheRestOfTheFile(t *testing.T) {
 		if strings.Contains(before, "timeout") {
 			tk.Equal(t, "after removing", tk.Read(t, h.ConfigFile()), before)
 		}
+	}
+}
+
+func TestSettingsAsPeopleSaveThem(t *testing.T) {
+	const clean = "# 设置\nprojects:\n  商店:\n    path: /源码\n"
+	crlf := strings.ReplaceAll(clean, "\n", "\r\n")
+	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(crlf)
+	tk.Check(t, err)
+	for _, saved := range []string{"\ufeff" + clean, crlf, utf16, "```yaml\n" + clean + "```\n", strings.ReplaceAll(clean, "  ", "\u3000")} {
+		h := home.At(tk.Dir(t))
+		tk.Write(t, h.Settings, tk.Files{"config.yaml": saved})
+		_, _, err := AddProject(h, h.State, "new")
+		tk.Check(t, err)
+		c, err := Load(h)
+		tk.Check(t, err)
+		tk.Equal(t, saved, []string{c.Projects["商店"].Path, c.Projects["new"].Path}, []string{"/源码", h.State})
 	}
 }
 

@@ -5,6 +5,7 @@ package text
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"strings"
 	"unicode/utf8"
 
@@ -27,10 +28,26 @@ func Decode(data []byte) (string, error) {
 		}
 		data = decoded
 	}
-	if !utf8.Valid(data) || bytes.IndexByte(data, 0) >= 0 {
+	if !utf8.Valid(data) {
 		return "", errNotText
 	}
+	if before, _, found := bytes.Cut(data, []byte{0}); found {
+		return "", fmt.Errorf("line %d holds a NUL character; remove it, or save it as UTF-8 text", 1+bytes.Count(before, []byte("\n")))
+	}
 	return lineEnds.Replace(strings.TrimLeft(string(data), "\ufeff")), nil
+}
+
+// Unfence removes the Markdown code fence around a whole text, as it comes
+// when copied from a chat. The lines keep their numbers.
+func Unfence(s string) string {
+	trimmed := strings.TrimSpace(s)
+	fence := trimmed[:len(trimmed)-len(strings.TrimLeft(trimmed, "`"))]
+	_, rest, _ := strings.Cut(trimmed, "\n")
+	inside, closed := strings.CutSuffix(rest, "\n"+fence)
+	if len(fence) < 3 || !closed {
+		return s
+	}
+	return s[:strings.Index(s, fence)] + "\n" + inside + "\n"
 }
 
 // guessEncoding returns nil for UTF-8 and for what it does not recognise.

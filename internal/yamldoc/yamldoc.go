@@ -45,7 +45,7 @@ func ReadFile(path string) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("%s: %w", path, err)
 	}
-	return source, nil
+	return text.Unfence(source), nil
 }
 
 // Doc is a parsed file.
