@@ -123,3 +123,17 @@ func TestAnAgentCannotStartTheDaemon(t *testing.T) {
 	m.awaitFile(m.state, "runs", id, "1/outcome.json")
 	tk.Contains(t, m.wait(id, facts.Failed).Reason, "a process of a run cannot start it")
 }
+
+func TestARunThatCannotBeLaunchedHarmsNoOther(t *testing.T) {
+	m := newMachine(t)
+	m.configure("max_parallel: 2", "", "")
+	bystander, filler := m.start(awaitGate), m.start(forever)
+	doomed := m.start("true")
+	m.awaitRunning(bystander)
+	m.awaitRunning(filler)
+	tk.Write(t, m.project, tk.Files{".deputy.yaml": "checks: [oops"})
+	m.deputy("cancel", filler)
+	tk.Contains(t, m.wait(doomed, facts.Failed).Reason, ".deputy.yaml:1:")
+	m.openGate()
+	m.wait(bystander, facts.Finished)
+}

@@ -29,7 +29,7 @@ type entry struct {
 // EndMarked ends the other processes that carry mark, with their descendants,
 // and returns those that survive.
 func EndMarked(mark string) []int {
-	return end(func() []process { return family(os.Getpid(), mark) })
+	return end(func() []process { return family(mark, false) })
 }
 
 // end signals what find returns until there is nothing left. It has to poll,
@@ -58,8 +58,10 @@ func end(find func() []process) (survivors []int) {
 	}
 }
 
-// family returns the descendants of self and the marked processes with theirs, parents first.
-func family(self int, mark string) []process {
+// family returns the marked processes and their descendants, parents first.
+// With own it adds this process's descendants, which for the daemon would be every run.
+func family(mark string, own bool) []process {
+	self := os.Getpid()
 	children := map[int][]process{}
 	var marked []process
 	for _, e := range processTable() {
@@ -80,7 +82,9 @@ func family(self int, mark string) []process {
 			}
 		}
 	}
-	visit(children[self])
+	if own {
+		visit(children[self])
+	}
 	visit(marked)
 	return found
 }

@@ -64,7 +64,7 @@ func Run(ctx context.Context, cmd *exec.Cmd, mark string) (Result, error) {
 	if childrenLeft || !adopting {
 		result.Survivors = end(func() []process {
 			child.reap()
-			return family(os.Getpid(), mark)
+			return family(mark, true)
 		})
 		child.reap()
 	}
