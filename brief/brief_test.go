@@ -37,6 +37,7 @@ func TestParse(t *testing.T) {
 	for name, saved := range map[string]string{
 		"clean": sample, "BOM": "\ufeff" + sample, "CRLF": crlf, "UTF-16": utf16,
 		"copied from a chat":    "```markdown\n" + sample + "```\n",
+		"longer marks":          strings.Replace(sample, "---", "-----", 2),
 		"blank lines first":     "\n\n" + sample,
 		"spaces after the mark": strings.Replace(sample, "---\n", "--- \n", 2),
 		"pasted indentation":    strings.Replace(sample, "  - go", "\u00a0\u00a0-\u00a0go", 1),
@@ -60,6 +61,10 @@ func TestParseWithoutFrontMatter(t *testing.T) {
 func TestParseNamesTheLine(t *testing.T) {
 	for source, want := range map[string]string{
 		"\n---\ntitle: x\nacceptanse: y\n---\ngoal": `b.md:4: unknown key "acceptanse"; did you mean "acceptance"?`,
+		"---\nchecks:\n  - ! grep TODO\n---\ngoal":  `b.md:3: YAML would drop the ! of "! grep TODO"`,
+		"---\nchecks: [好, !test -f x]\n---\ngoal":   "b.md:2: YAML would drop the !",
+		"---\ntitle: 修复 #12 too\n---\ngoal":         `b.md:2: YAML would cut "修复 #12 too" short`,
+		"---\ntimeout: 30m\n---\ngoal":              `did you mean "timeout_seconds"?`,
 		"---\ntitle: x\ngoal":                       "b.md:1: the front matter that starts here never ends",
 		"---\nscope:\n  - *.go\n---\ngoal":          "b.md:3: not valid YAML",
 		"---\nchecks:\n  - echo a: b\n---\ngoal":    "b.md:3: an item of checks must be a single value; put it in quotes",

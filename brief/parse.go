@@ -37,6 +37,7 @@ func Parse(name string, r io.Reader) (Brief, error) {
 	if _, err := yamldoc.Decode(name, front, &b); err != nil {
 		return Brief{}, err
 	}
+	b.Workspace = strings.Replace(b.Workspace, "in-place", InPlace, 1) // as the flag is spelt
 	b.Goal = strings.TrimSpace(strings.TrimSpace(b.Goal) + "\n\n" + strings.TrimSpace(body))
 	return b, nil
 }
@@ -48,6 +49,9 @@ func splitFrontMatter(name, source string) (front, body string, err error) {
 	for line := range strings.Lines(source) {
 		number++
 		mark := strings.TrimRight(line, " \t\n\u00a0\u3000")
+		if len(mark) > 3 && strings.Trim(mark, "-") == "" {
+			mark = "---"
+		}
 		switch {
 		case opened == 0 && mark == "---":
 			opened, start = number, offset+len(line)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -127,6 +128,7 @@ func TestChecks(t *testing.T) {
 		"failed, SIGTERM, same tree: false", "error, exit 127, same tree: false",
 	})
 	tk.Equal(t, "output", checks[2].Output, "why")
+	tk.Contains(t, strings.Join(m.evidence(run.RunID).Notes, "\n"), "The checks changed files", ": output")
 	tk.Contains(t, checks[3].Reason, "time limit of 3s")
 	tk.Equal(t, "it has a duration", checks[3].DurationMS >= 2900, true)
 }
@@ -161,7 +163,7 @@ func TestEnvironments(t *testing.T) {
 func TestAReadOnlyCommandAgent(t *testing.T) {
 	m := newMachine(t)
 	tk.Equal(t, "answer", m.run(facts.Finished, "--read-only", `echo "$DEPUTY_READ_ONLY: $(cat a.txt)"`).Claim, "1: a")
-	tk.Contains(t, m.run(facts.Failed, "--read-only", "echo x >>a.txt").Reason, "read-only, but 1 file changed")
+	tk.Contains(t, m.run(facts.Failed, "--read-only", "echo x >>a.txt").Reason, "read-only, but files changed")
 	tk.Equal(t, "the user's file", tk.Read(t, m.project, "a.txt"), "a\n")
 }
 
@@ -170,6 +172,42 @@ func TestAnAgentThatDeletesItsWorkspace(t *testing.T) {
 	run := m.run(facts.Failed, `cd ..; rm -rf shop`)
 	tk.Contains(t, run.Reason, "cannot record the changes")
 	tk.Equal(t, "changes", run.Changes, nil)
+	tk.Equal(t, "settled, and incomplete", []bool{run.Settled, run.DiffIncomplete}, []bool{false, true})
+	diff := m.try("diff", run.RunID)
+	tk.Contains(t, diff.stderr, "could not be recorded")
+	tk.Equal(t, "exit code of diff", diff.code, 1)
+}
+
+func TestAChangeThatTheDiffCannotHoldIsNotNoChange(t *testing.T) {
+	m := newMachine(t)
+	m.configure("max_file_size: 1KB", "", "")
+	run := m.run(facts.Finished, "seq 1000 >big.txt")
+	tk.Equal(t, "settled, and incomplete", []bool{run.Settled, run.DiffIncomplete}, []bool{false, true})
+	tk.Contains(t, m.try("diff", run.RunID).stderr, "The diff is incomplete")
+	tk.Contains(t, m.deputy("status", run.RunID), "leaves out big.txt (too_large)")
+}
+
+func TestTheDiffOfAFolder(t *testing.T) {
+	m := newMachine(t)
+	tk.Write(t, m.project, tk.Files{"src/moves.txt": "one\ntwo\n", "src/stays.txt": "s\n"})
+	id := m.run(facts.Finished, "mv src/moves.txt first.txt; echo x | tee -a src/stays.txt middle.txt").RunID
+	tk.Equal(t, "the parts", m.deputy("diff", id, "--path=src"), m.deputy("diff", id, "--path=first.txt")+"\n"+m.deputy("diff", id, "--path=src/stays.txt"))
+
+	m.project += "/src"
+	tk.Contains(t, m.try("diff", id).stderr, "git apply would skip first.txt", "git -C ")
+}
+
+func TestTheSuggestedCommandAppliesTheWholeDiff(t *testing.T) {
+	m := newMachine(t)
+	top := m.project
+	tk.Write(t, top, tk.Files{".gitignore": "my scratch/\n", "app/a.txt": "a\n", "my scratch/a.txt": "a\n"})
+	for project, edited := range map[string]string{".": "a.txt", "app": "../b.txt", "my scratch": "a.txt"} {
+		m.project = filepath.Join(top, project)
+		m.deputy("project", "add", ".")
+		command := regexp.MustCompile(`deputy diff \w+ \| git .*apply`).FindString(m.deputy("run", "echo edited >>"+edited))
+		tk.Equal(t, command, m.exec(m.command("sh", "-c", command)).code, 0)
+		tk.Contains(t, tk.Read(t, m.project, edited), "edited")
+	}
 }
 
 func TestSetup(t *testing.T) {
@@ -179,6 +217,9 @@ func TestSetup(t *testing.T) {
 	run := m.run(facts.Finished, "cat generated")
 	tk.Equal(t, "claim", run.Claim, "KEY=1")
 	tk.Equal(t, "files", m.files(run.RunID), nil)
+
+	run = m.run(facts.Finished, "echo x | tee -a generated a.txt")
+	tk.Equal(t, "notes", m.evidence(run.RunID).Notes, []string{"The diff may not apply to the project, because setup had already changed generated"})
 
 	m.configure("", "setup: [echo no network; exit 5]", "")
 	run = m.run(facts.Failed, "touch ~/started", "--check", "true")
@@ -229,12 +270,17 @@ func TestSetupIsInferredFromTheLockFile(t *testing.T) {
 }
 
 func TestAnAgentThatLingersAfterItsResult(t *testing.T) {
-	m := newMachine(t)
-	m.configure("", "", "codex: {command: [sh-agent], exit_grace: 100ms}")
-	run := m.run(facts.Finished, "--agent=codex", `echo '{"type":"item.completed","item":{"type":"agent_message","text":"Done."}}'
-		echo '{"type":"turn.completed"}'; `+m.sleeper())
-	tk.Equal(t, "claim", run.Claim, "Done.")
-	tk.Contains(t, strings.Join(m.evidence(run.RunID).Notes, "\n"), "did not exit")
+	t.Parallel()
+	for grace, timeout := range map[string]string{"100ms": "1h", "1h": "4s"} {
+		t.Run("grace "+grace, func(t *testing.T) {
+			m := newMachine(t)
+			m.configure("", "", "codex: {command: [sh-agent], exit_grace: "+grace+"}")
+			run := m.run(facts.Finished, "--agent=codex", "--timeout", timeout, "--check=true",
+				`echo '{"type":"item.completed","item":{"type":"agent_message","text":"Done."}}'; echo '{"type":"turn.completed"}'; `+forever)
+			tk.Equal(t, "claim and checks", []string{run.Claim, string(run.CheckStatus)}, []string{"Done.", "passed"})
+			tk.Contains(t, strings.Join(m.evidence(run.RunID).Notes, "\n"), "did not exit")
+		})
+	}
 }
 
 func TestATimeOutNamesTheErrorThatTheAgentWasRetrying(t *testing.T) {

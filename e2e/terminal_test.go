@@ -37,7 +37,10 @@ func (m *machine) onTerminal(args ...string) *screen {
 	var err error
 	s.keys, err = pty.StartWithSize(s.cmd, &pty.Winsize{Rows: 24, Cols: columns})
 	tk.Check(m.t, err)
-	m.t.Cleanup(func() { s.keys.Close() })
+	m.t.Cleanup(func() {
+		_ = s.cmd.Process.Kill() // if the test failed before it ended
+		s.keys.Close()
+	})
 	go func() {
 		_, _ = io.Copy(s, s.keys) // ends with EIO when the command does
 		close(s.closed)
@@ -109,6 +112,14 @@ func TestRunOffersToRegisterAFolder(t *testing.T) {
 	s.answer(root+" is not a registered project", "\n")
 	tk.Contains(t, s.end(0), "finished")
 	tk.Contains(t, m.deputy("project", "list"), root)
+}
+
+func TestCtrlCWhileTypingABriefStartsNothing(t *testing.T) {
+	m := newMachine(t)
+	s := m.onTerminal("run", "-f", "-")
+	s.answer("Ctrl-D", "half a goal\n\x03")
+	s.end(130)
+	tk.Equal(t, "runs", decode[api.RunList](m, "ls").Runs, nil)
 }
 
 func TestAnAgentsTextCannotDriveTheTerminal(t *testing.T) {

@@ -85,7 +85,7 @@ func (s *Service) Dispatch(ctx context.Context, req api.DispatchRequest) (api.Di
 func (s *Service) replay(run Run, fingerprint string) (api.Dispatched, error) {
 	if run.Fingerprint != fingerprint {
 		return api.Dispatched{}, api.Errorf(api.Conflict,
-			"idempotency_key %s belongs to run %s (%s), which was a different request; poll that run, or use a new key for a new task",
+			"idempotency_key %s belongs to run %s (%s), which was a different request; look at that run, or use a new key for a new task",
 			text.Quote(run.Key), run.ID, text.Quote(run.Title))
 	}
 	return api.Dispatched{Run: s.view(run), Replayed: true}, nil
@@ -133,7 +133,7 @@ func (s *Service) admitAgent(c *config.Config, project config.Project, name stri
 func admitProject(ctx context.Context, run *Run, c *config.Config, project config.Project, b brief.Brief) (order, error) {
 	root, err := workspace.Root(project.Path)
 	if err != nil {
-		return order{}, c.ErrorAt([]string{"projects", project.Key, "path"}, "cannot open the folder of project %s: %v; correct its path", text.Quote(project.Name), err)
+		return order{}, c.ErrorAt([]string{"projects", project.Key, "path"}, "cannot open the folder of project %s: %v; correct its path or its permissions", text.Quote(project.Name), err)
 	}
 	repo, err := config.LoadRepo(project.Path)
 	if err != nil {

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"io"
-	"path"
-	"strings"
 
 	"github.com/deputy/deputy/internal/api"
 	"github.com/deputy/deputy/internal/facts"
@@ -15,8 +13,10 @@ import (
 )
 
 const (
-	readOn          = "Call evidence again with this next_cursor for the rest."
+	readOn = "Call evidence again with this next_cursor for the rest."
+	// These keep any one item within a reply.
 	maxCommandShown = 1 << 10
+	maxPathShown    = 3 << 10
 )
 
 // Evidence returns a page of what deputy recorded of a run.
@@ -67,7 +67,8 @@ func (s *Service) summarize(e *api.Evidence, run Run, cursor string) error {
 		return err
 	}
 	e.Findings = &api.Findings{
-		Reason: run.Reason, Changes: run.Changes, CheckStatus: run.CheckStatus, OmittedCount: status.OmittedCount, Notes: status.Notes,
+		Root: status.Root, Reason: run.Reason, Changes: run.Changes, DiffIncomplete: run.DiffIncomplete,
+		CheckStatus: run.CheckStatus, OmittedCount: status.OmittedCount, Notes: status.Notes,
 		Checks: []facts.Check{}, Files: []facts.File{},
 	}
 	p, err := newPager(cursor, e)
@@ -84,15 +85,15 @@ func (s *Service) summarize(e *api.Evidence, run Run, cursor string) error {
 	if run.Changes == nil {
 		return nil
 	}
-	return cmp.Or(
-		takeRecords(p, &e.Files, dir.Path(round.FilesFile), run.Changes.FilesChanged),
-		takeRecords(p, &e.Omitted, dir.Path(round.OmittedFile), status.OmittedCount),
-	)
-}
-
-func takeRecords[T any](p *pager, list *[]T, file string, count int) error {
-	for record, err := range round.Records[T](file, p.skipOver(count)) {
-		if err != nil || !take(p, list, record) {
+	for file, err := range round.Records[facts.File](dir.Path(round.FilesFile), p.skipOver(run.Changes.FilesChanged)) {
+		file.Path, file.OldPath = text.Abridge(file.Path, maxPathShown), text.Abridge(file.OldPath, maxPathShown)
+		if err != nil || !take(p, &e.Files, file) {
+			return err
+		}
+	}
+	for omission, err := range round.Records[facts.Omission](dir.Path(round.OmittedFile), p.skipOver(status.OmittedCount)) {
+		omission.Path = text.Abridge(omission.Path, maxPathShown)
+		if err != nil || !take(p, &e.Omitted, omission) {
 			return err
 		}
 	}
@@ -126,51 +127,4 @@ func (s *Service) openPrompt(run Run) (textFile, error) {
 	}
 	o, err := s.order(run.ID) // it has not left the queue
 	return textOf(o.Brief.Prompt()), err
-}
-
-// openDiff returns the patch, or its part for one file or folder.
-func (s *Service) openDiff(run Run, only string) (textFile, error) {
-	dir := s.roundDir(run)
-	switch {
-	case run.Changes == nil && !run.State.Done():
-		return textFile{}, api.Errorf(api.Conflict, "the run is %s, and its diff is recorded when the agent ends; wait for that (poll, or `deputy wait`)", run.State)
-	case run.changedFiles() && !fsutil.Exists(dir.Path(round.PatchFile)):
-		return textFile{}, api.Errorf(api.NotFound, "the run's diff was deleted from %s", dir)
-	}
-	if only = path.Clean(only); only == "." {
-		return openText(dir.Path(round.PatchFile))
-	}
-	start, end, err := patchRange(dir, only)
-	if err != nil {
-		return textFile{}, err
-	}
-	patch, err := openText(dir.Path(round.PatchFile))
-	if err == nil {
-		patch.SectionReader = io.NewSectionReader(patch.SectionReader, start, end-start)
-	}
-	return patch, err
-}
-
-// patchRange finds a file's or folder's part of the patch. Git sorts by path, so it is in one piece.
-func patchRange(dir round.Dir, only string) (start, end int64, err error) {
-	var renamed round.Change
-	for change, err := range round.Records[round.Change](dir.Path(round.FilesFile), 0) {
-		switch matches := change.Path == only || strings.HasPrefix(change.Path, only+"/"); {
-		case err != nil:
-			return 0, 0, err
-		case matches && end == 0:
-			start, end = change.Start, change.End
-		case matches:
-			end = change.End
-		case change.OldPath == only:
-			renamed = change
-		}
-	}
-	if end == 0 {
-		start, end = renamed.Start, renamed.End
-	}
-	if end == 0 {
-		return 0, 0, api.Errorf(api.NotFound, "the run changed nothing at %s; give a path from the summary's files, or leave it out", text.Quote(only))
-	}
-	return start, end, nil
 }

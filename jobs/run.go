@@ -59,6 +59,7 @@ func (r *Run) requestCancel(reason string) bool {
 func (r *Run) end(state facts.State, reason string) bool {
 	next := r.Summary
 	next.State, next.Reason, next.EndedAt = state, reason, facts.Now()
+	next.DiffIncomplete = next.DiffIncomplete || (state == facts.Lost && next.Changes == nil)
 	if next.CheckStatus == facts.CheckPending {
 		next.CheckStatus = facts.CheckError
 	}

@@ -25,7 +25,7 @@ func (s *Service) view(run Run) api.Run {
 		v.Activity = s.whyQueued(run)
 	case !v.Done:
 		v.Activity = s.roundDir(run).LastActivity()
-	case run.changedFiles():
+	case run.changedFiles() || run.DiffIncomplete:
 		v.Phase, v.Settled = "WAIT_REVIEW", v.Workspace == brief.InPlace
 	default:
 		v.Phase, v.Settled = "DONE", true
@@ -37,6 +37,8 @@ func (s *Service) whyQueued(run Run) string {
 	switch ahead, blockedBy, waiting := s.queue.place(run.ID); {
 	case !waiting:
 		return "starting"
+	case s.settings.LastGood().MaxParallel == 0:
+		return "waiting for the mistake in the settings to be mended"
 	case blockedBy != "":
 		return fmt.Sprintf("waiting for run %s, which works in the same folder", blockedBy[:minPrefix])
 	default:
@@ -60,7 +62,7 @@ func (r *Run) next() string {
 		return "The run is being stopped; call poll with wait_seconds 45 until done is true."
 	case !r.State.Done():
 		return keepPolling
-	case r.State != facts.Finished && r.changedFiles():
+	case r.State != facts.Finished && (r.changedFiles() || r.DiffIncomplete):
 		return "The run did not finish (see reason); call evidence to see its partial work."
 	case r.State != facts.Finished:
 		return "The run did not finish (see reason, and tail for more); to try again, dispatch with a new idempotency_key."
@@ -68,6 +70,8 @@ func (r *Run) next() string {
 		return "The answer is the claim; if it is abridged with […], call evidence with part claim."
 	case r.CheckStatus == facts.CheckFailed || r.CheckStatus == facts.CheckError:
 		return "The checks did not pass, whatever the claim says; call evidence to see which and why."
+	case r.DiffIncomplete:
+		return "The diff leaves out some of the changes; call evidence to see which."
 	case !r.changedFiles():
 		return "The agent changed no file; compare its claim with the goal before you report success."
 	case r.CheckStatus == facts.CheckNone:

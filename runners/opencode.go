@@ -47,7 +47,7 @@ func (o opencode) examine(env environ.Env, ask Ask) (problem, fix string) {
 }
 
 func (opencode) leftovers() []string {
-	return []string{"**/.opencode/.gitignore", "**/.opencode/node_modules/", "**/.opencode/package*.json", "**/.opencode/bun.lock"}
+	return []string{"**/.opencode/.gitignore", "**/.opencode/node_modules/**", "**/.opencode/package*.json", "**/.opencode/bun.lock"}
 }
 
 func (opencode) launch(req Request) Launch {

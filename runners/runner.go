@@ -67,7 +67,7 @@ func (r Runner) Install() string { return r.install() }
 // endpoint. A trailing * matches any ending.
 func (r Runner) Variables(host environ.Env) []string { return r.variables(host) }
 
-// Leftovers returns gitignore patterns for the files that the CLI itself leaves in a project.
+// Leftovers returns globs for the files that the CLI itself leaves in a project.
 func (r Runner) Leftovers() []string { return r.leftovers() }
 
 // Launch returns the arguments and variables for a request.

@@ -4,19 +4,45 @@ import (
 	"bufio"
 	"cmp"
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/deputy/deputy/internal/config"
+	"github.com/deputy/deputy/internal/fsutil"
 	"github.com/deputy/deputy/internal/terminal"
 	"github.com/deputy/deputy/internal/workspace"
 )
 
-// chooseProject turns --project, or else the working directory, into what the daemon takes.
+// chooseProject turns --project, or else the working directory, into what the
+// daemon takes. It offers to register a folder that is no project yet.
 func (a *app) chooseProject(ctx context.Context, ref string) (string, error) {
-	if ref != "" && !isPath(ref) {
+	id, err := a.projectRef(cmp.Or(ref, "."))
+	var unknown unregistered
+	if !errors.As(err, &unknown) || !terminal.IsTerminal(os.Stdin) || !terminal.IsTerminal(os.Stderr) || isHomeOrAbove(unknown.root) {
+		return id, err
+	}
+	if !a.confirm(ctx, unknown.root+" is not a registered project. Register it, so that agents may work on it?") {
+		return "", cmp.Or(ctx.Err(), err)
+	}
+	project, _, err := config.AddProject(a.home, unknown.root, "")
+	return project.ID, err
+}
+
+type unregistered struct{ root string }
+
+func (u unregistered) Error() string {
+	if isHomeOrAbove(u.root) {
+		return u.root + " is not a registered project; go to a project's folder, or name one with --project"
+	}
+	return u.root + " is not a registered project; run `deputy project add " + terminal.ShellQuote(u.root) + "`, or name one with --project"
+}
+
+// projectRef returns the id of the project around a folder, and an id or a name as it is.
+func (a *app) projectRef(ref string) (string, error) {
+	if ref != "." && ref != ".." && !strings.Contains(ref, "/") {
 		return ref, nil
 	}
 	dir, err := filepath.Abs(ref)
@@ -31,37 +57,46 @@ func (a *app) chooseProject(ctx context.Context, ref string) (string, error) {
 	if err != nil {
 		return "", misuse{err}
 	}
-	if project, found := c.ProjectAround(dir); found {
-		return project.ID, nil
+	project, found := c.ProjectAround(dir)
+	// A worktree or repository inside a project is not that project: it has its own branch and files.
+	if found && fsutil.Exists(filepath.Join(root, ".git")) {
+		projectRoot, _ := workspace.Root(project.Path)
+		found = root == projectRoot
 	}
-	if !terminal.IsTerminal(os.Stdin) || !terminal.IsTerminal(os.Stderr) || !a.confirm(ctx, root+" is not a registered project. Register it, so that agents may work on it?") {
-		return "", cmp.Or(ctx.Err(), misusef("%s is not a registered project; run `deputy project add %s`, or name one with --project", root, shellQuote(root)))
+	if !found {
+		return "", misuse{unregistered{root}}
 	}
-	project, _, err := config.AddProject(a.home, root, "")
-	return project.ID, err
+	return project.ID, nil
+}
+
+func isHomeOrAbove(dir string) bool {
+	userHome, _ := filepath.EvalSymlinks(os.Getenv("HOME"))
+	return fsutil.Within(dir, userHome)
 }
 
 func (a *app) confirm(ctx context.Context, question string) bool {
 	a.aside.Print(terminal.Normal.Of("%s [Y/n] ", question))
-	yes := make(chan bool, 1)
-	go func() {
-		answer, err := bufio.NewReader(os.Stdin).ReadString('\n')
-		yes <- err == nil && slices.Contains([]string{"", "y", "yes", "是", "好"}, strings.ToLower(strings.TrimSpace(answer)))
-	}()
-	select {
-	case answer := <-yes:
-		return answer
-	case <-ctx.Done():
+	answer, err := interruptible(ctx, func() (string, error) { return bufio.NewReader(os.Stdin).ReadString('\n') })
+	if err != nil {
 		a.aside.Line()
 		return false
 	}
+	return slices.Contains([]string{"", "y", "yes", "是", "好"}, strings.ToLower(strings.TrimSpace(answer)))
 }
 
-func isPath(ref string) bool { return ref == "." || ref == ".." || strings.Contains(ref, "/") }
-
-func shellQuote(s string) string {
-	if !strings.ContainsAny(s, " \t\n'\"\\$`&|;<>()*?[]{}#~!") {
-		return s
+// interruptible lets Ctrl-C end a read from standard input.
+func interruptible[T any](ctx context.Context, read func() (T, error)) (T, error) {
+	var value, none T
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		value, err = read()
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return value, err
+	case <-ctx.Done():
+		return none, ctx.Err()
 	}
-	return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
 }

@@ -5,19 +5,23 @@ import (
 	"context"
 	"errors"
 	"io"
+	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/deputy/deputy/internal/api"
+	"github.com/deputy/deputy/internal/fsutil"
 	"github.com/deputy/deputy/internal/terminal"
+	"github.com/deputy/deputy/internal/workspace"
 )
 
 func (a *app) diffCommand() *cobra.Command {
 	req := api.EvidenceRequest{Part: api.PartDiff}
 	return a.readsEvidence(&req, &cobra.Command{
 		Use: "diff RUN", Short: "Print the agent's changes as a patch",
-		Long:    "Print the agent's changes, and none of yours, as a patch for git apply. Its paths start at the top of the repository.",
+		Long:    "Print the agent's changes, and none of yours, as a patch for git apply. Its paths start at the top of the repository, so apply it there.",
 		Example: "  deputy diff 1a2b3c4d --path src/login.go\n  deputy diff 1a2b3c4d | git apply",
 	})
 }
@@ -34,7 +38,7 @@ func (a *app) evidenceCommand() *cobra.Command {
 }
 
 func (a *app) readsEvidence(req *api.EvidenceRequest, cmd *cobra.Command) *cobra.Command {
-	cmd.Flags().StringVar(&req.Path, "path", "", "only the diff of this file or folder")
+	cmd.Flags().StringVar(&req.Path, "path", "", "only the diff of this file or folder, named from the top of the repository")
 	cursorFlag(cmd, &req.Cursor)
 	return a.withJSON(a.forRun(cmd, func(ctx context.Context, id string) error {
 		if req.RunID = id; req.Part == api.PartDiff && !a.json {
@@ -52,9 +56,47 @@ func (a *app) patch(ctx context.Context, req api.EvidenceRequest) error {
 	defer body.Close()
 	patch := bufio.NewReader(body)
 	if _, err := patch.Peek(1); errors.Is(err, io.EOF) {
-		a.aside.Say("The run recorded no change.")
+		a.aside.Say("The diff is empty.")
 	}
-	return a.out.Patch(patch)
+	if err := a.out.Patch(patch); err != nil {
+		return err
+	}
+	summary, err := a.daemon.Evidence(ctx, api.EvidenceRequest{RunID: req.RunID})
+	if err != nil {
+		return err
+	}
+	if summary.DiffIncomplete {
+		a.aside.Line(terminal.Yellow.Of("The diff is incomplete; `deputy evidence %s` lists what it leaves out.", terminal.Short(summary.RunID)))
+	}
+	if req.Path == "" && !terminal.IsTerminal(os.Stdout) {
+		a.warnOfSkippedPaths(summary.Findings)
+	}
+	return nil
+}
+
+// warnOfSkippedPaths speaks up where a plain git apply would take part of a patch, or none, and exit 0.
+func (a *app) warnOfSkippedPaths(found *api.Findings) {
+	here, _ := os.Getwd() // without one there is nothing to warn of
+	if here, _ = filepath.EvalSymlinks(here); !fsutil.Within(found.Root, here) {
+		return
+	}
+	for _, file := range found.Files {
+		if !fsutil.Within(here, filepath.Join(found.Root, file.Path)) || workspace.IsPlainInRepo(found.Root) {
+			a.aside.Line(terminal.Yellow.Of("Here a plain git apply would skip %s without a word. Use: %s", file.Path, applyCommand(found.Root)))
+			return
+		}
+	}
+}
+
+// applyCommand takes a patch whose paths start at root, from any folder.
+func applyCommand(root string) string {
+	switch here, _ := os.Getwd(); {
+	case workspace.IsPlainInRepo(root):
+		return "git -C " + terminal.ShellQuote(root) + " --git-dir=/dev/null apply"
+	case here != root:
+		return "git -C " + terminal.ShellQuote(root) + " apply"
+	}
+	return "git apply"
 }
 
 func (a *app) evidence(ctx context.Context, req api.EvidenceRequest) error {

@@ -52,6 +52,9 @@ func (a *app) logs(ctx context.Context, req api.TailRequest, follow bool) error 
 			continue
 		}
 		if page.Done || !follow {
+			if page.NextCursor == "0" && !a.json {
+				a.aside.Say("The %s log is empty.", page.Stream)
+			}
 			return nil
 		}
 		if _, err := a.daemon.Poll(ctx, api.PollRequest{RunID: page.RunID, WaitSeconds: redrawSeconds}); err != nil {

@@ -28,6 +28,8 @@ func (e exitCode) Error() string { return fmt.Sprintf("exit code %d", int(e)) }
 // misuse is a mistake in how the command was called.
 type misuse struct{ error }
 
+func (m misuse) Unwrap() error { return m.error }
+
 func misusef(format string, args ...any) error { return misuse{fmt.Errorf(format, args...)} }
 
 func main() {

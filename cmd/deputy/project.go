@@ -27,13 +27,7 @@ func (a *app) projectCommand() *cobra.Command {
 	remove := &cobra.Command{
 		Use: "remove PROJECT", Aliases: []string{"rm"}, Short: "Take a project out of the settings; its folder and runs stay",
 		Args: takes(1, 1), ValidArgsFunction: firstArgument(a.projectNames),
-		RunE: func(_ *cobra.Command, args []string) error {
-			removed, err := config.RemoveProject(a.home, args[0])
-			if err == nil {
-				a.out.Say("Removed %s from the settings. %s is untouched.", removed.Name, removed.Path)
-			}
-			return err
-		},
+		RunE: func(_ *cobra.Command, args []string) error { return a.removeProject(args[0]) },
 	}
 	return group("project", "Say which folders agents may work on", add, a.withJSON(list), remove)
 }
@@ -56,6 +50,18 @@ func (a *app) addProject(path, name string) error {
 		a.aside.Say("Another project has that name, so choose between them by id, or from inside their folders.")
 	}
 	return nil
+}
+
+func (a *app) removeProject(ref string) error {
+	ref, err := a.projectRef(ref)
+	if err != nil {
+		return err
+	}
+	removed, err := config.RemoveProject(a.home, ref)
+	if err == nil {
+		a.out.Say("Removed %s from the settings. %s is untouched.", removed.Name, removed.Path)
+	}
+	return err
 }
 
 func (a *app) listProjects(ctx context.Context, cursor string) error {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/google/uuid"
@@ -15,6 +16,7 @@ import (
 	"github.com/deputy/deputy/brief"
 	"github.com/deputy/deputy/internal/api"
 	"github.com/deputy/deputy/internal/config"
+	"github.com/deputy/deputy/internal/fsutil"
 	"github.com/deputy/deputy/internal/terminal"
 )
 
@@ -67,13 +69,19 @@ and 2 on misuse.`,
 }
 
 func (a *app) run(ctx context.Context, f runFlags, args []string) error {
-	b, err := f.brief(args)
+	b, err := a.briefFrom(ctx, f, args)
 	if err != nil {
 		return misuse{err}
 	}
 	project, err := a.chooseProject(ctx, f.project)
 	if err != nil {
 		return err
+	}
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	if b.ReadOnly && len(b.Checks) > 0 {
+		a.aside.Say("A read-only run runs no checks.")
 	}
 	// Once sent, the run may exist, so its id must be printed even after Ctrl-C.
 	dispatched, err := a.daemon.Dispatch(context.WithoutCancel(ctx), api.DispatchRequest{Project: project, IdempotencyKey: cmp.Or(f.key, uuid.NewString()), Brief: b})
@@ -101,17 +109,19 @@ func (a *app) run(ctx context.Context, f runFlags, args []string) error {
 	return nil
 }
 
-// brief joins the file and the flags: a flag overrides a value and adds to a list.
-func (f runFlags) brief(args []string) (b brief.Brief, err error) {
+// briefFrom joins the file and the flags: a flag overrides a value and adds to a list.
+func (a *app) briefFrom(ctx context.Context, f runFlags, args []string) (b brief.Brief, err error) {
 	switch {
 	case f.file != "" && len(args) > 0:
 		return b, errors.New("there is both a goal and a brief file; give one of them")
+	case len(args) > 0 && strings.HasSuffix(args[0], ".md") && fsutil.Exists(args[0]):
+		return b, fmt.Errorf("%s is a file; to use it as the brief, write: deputy run -f %s", args[0], terminal.ShellQuote(args[0]))
 	case len(args) > 0:
 		b.Goal = args[0]
 	case f.file == "":
-		return b, errors.New(`the goal is missing; say what the agent should do, as in: deputy run "Fix the failing test"`)
+		return b, errors.New(`the goal is missing; say what the agent should do, as in: deputy run "Fix the failing test", or give a brief with -f FILE, or -f - for standard input`)
 	default:
-		if b, err = readBrief(f.file); err != nil {
+		if b, err = a.readBrief(ctx, f.file); err != nil {
 			return b, err
 		}
 	}
@@ -126,9 +136,12 @@ func (f runFlags) brief(args []string) (b brief.Brief, err error) {
 	return b, b.Validate()
 }
 
-func readBrief(path string) (brief.Brief, error) {
+func (a *app) readBrief(ctx context.Context, path string) (brief.Brief, error) {
 	if path == "-" {
-		return brief.Parse("standard input", os.Stdin)
+		if terminal.IsTerminal(os.Stdin) {
+			a.aside.Say("Type the brief, and end it with Ctrl-D.")
+		}
+		return interruptible(ctx, func() (brief.Brief, error) { return brief.Parse("standard input", os.Stdin) })
 	}
 	file, err := os.Open(path)
 	if err != nil {

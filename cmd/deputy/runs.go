@@ -37,6 +37,9 @@ func (a *app) cancelCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		if run.Done && run.State != facts.Cancelled {
+			a.aside.Say("The run had already ended.")
+		}
 		return a.show(ctx, run, run)
 	})
 	cmd.Flags().StringVar(&reason, "reason", "", "why, for the record")
@@ -50,7 +53,7 @@ func (a *app) lsCommand() *cobra.Command {
 		Args: takes(0, 0), ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) error { return a.ls(cmd.Context(), req) },
 	}
-	cmd.Flags().StringVarP(&req.Project, "project", "p", "", "only this project's, by name or id")
+	cmd.Flags().StringVarP(&req.Project, "project", "p", "", "only this project's, by name, id or folder")
 	cmd.Flags().StringVar(&req.State, "state", "", "only those in this state")
 	cmd.Flags().StringVarP(&req.IdempotencyKey, "key", "k", "", "only those with this idempotency key")
 	cmd.Flags().IntVarP(&req.Limit, "limit", "n", 20, "how many")
@@ -60,7 +63,10 @@ func (a *app) lsCommand() *cobra.Command {
 	return a.withJSON(cmd)
 }
 
-func (a *app) ls(ctx context.Context, req api.ListRunsRequest) error {
+func (a *app) ls(ctx context.Context, req api.ListRunsRequest) (err error) {
+	if req.Project, err = a.projectRef(req.Project); err != nil {
+		return err
+	}
 	var runs []api.ListedRun
 	for more := true; more; {
 		page, err := a.daemon.ListRuns(ctx, req)

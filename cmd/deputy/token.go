@@ -48,7 +48,12 @@ func (a *app) tokenCommand() *cobra.Command {
 	return group("token", "Manage the tokens of HTTP clients", create, a.withJSON(list), revoke)
 }
 
-func (a *app) createToken(ctx context.Context, token api.Token) error {
+func (a *app) createToken(ctx context.Context, token api.Token) (err error) {
+	for i, ref := range token.Projects {
+		if token.Projects[i], err = a.projectRef(ref); err != nil {
+			return err
+		}
+	}
 	secret, err := a.daemon.CreateToken(ctx, token)
 	if err != nil {
 		return err

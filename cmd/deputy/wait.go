@@ -73,6 +73,6 @@ func (a *app) show(ctx context.Context, run api.Run, reply any) error {
 	if err != nil {
 		return err
 	}
-	a.out.Result(run, *evidence.Findings)
+	a.out.Result(run, *evidence.Findings, applyCommand(evidence.Root))
 	return nil
 }

@@ -112,12 +112,14 @@ type Evidence struct {
 
 // Findings is what deputy saw. Its pages hold checks, then files, then omissions.
 type Findings struct {
-	Reason       string            `json:"reason,omitempty"`
-	Changes      *facts.Changes    `json:"changes,omitempty"`
-	CheckStatus  facts.CheckStatus `json:"check_status"`
-	Checks       []facts.Check     `json:"checks"`
-	Files        []facts.File      `json:"files"`
-	OmittedCount int               `json:"omitted_count,omitempty"`
-	Omitted      []facts.Omission  `json:"omitted,omitempty"`
-	Notes        []string          `json:"notes,omitempty"`
+	Root           string            `json:"root,omitempty"` // the folder from which the paths start
+	Reason         string            `json:"reason,omitempty"`
+	Changes        *facts.Changes    `json:"changes,omitempty"`
+	DiffIncomplete bool              `json:"diff_incomplete,omitempty"`
+	CheckStatus    facts.CheckStatus `json:"check_status"`
+	Checks         []facts.Check     `json:"checks"`
+	Files          []facts.File      `json:"files"`
+	OmittedCount   int               `json:"omitted_count,omitempty"`
+	Omitted        []facts.Omission  `json:"omitted,omitempty"`
+	Notes          []string          `json:"notes,omitempty"`
 }

@@ -117,13 +117,19 @@ func (c *Config) Installed(agent Agent, host environ.Env) bool {
 }
 
 // Default names the agent for a brief that names none: default_agent, or else
-// the first one that is installed. It is empty when there is none.
+// the first one that is installed, or else one that the owner has tried to set
+// up, so that its error is shown. It is empty when there is none.
 func (c *Config) Default(host environ.Env) string {
 	if c.DefaultAgent != "" {
 		return c.DefaultAgent
 	}
 	for _, name := range c.AgentNames() {
 		if c.Installed(c.Agents[name], host) {
+			return name
+		}
+	}
+	for _, name := range c.AgentNames() {
+		if key, _ := c.doc.Find("agents", name); key != nil {
 			return name
 		}
 	}

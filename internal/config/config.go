@@ -120,6 +120,11 @@ func (c *Config) ErrorAt(path []string, format string, args ...any) error {
 // resolvePath reads a path as the owner means it: ~ is home, and a relative
 // one starts at the settings folder.
 func (c *Config) resolvePath(path string) string {
+	for _, spelling := range []string{"$HOME/", "${HOME}/"} {
+		if rest, ok := strings.CutPrefix(path, spelling); ok {
+			path = "~/" + rest
+		}
+	}
 	if path = home.ExpandTilde(path); !filepath.IsAbs(path) {
 		return filepath.Join(filepath.Dir(c.File), path)
 	}
@@ -130,6 +135,12 @@ func (c *Config) validEnv(section, key string, env map[string]string) error {
 	for name, value := range env {
 		if name == "" || strings.ContainsAny(name, "= \x00") || strings.ContainsRune(value, 0) {
 			return c.ErrorAt([]string{section, key, "env", name}, `%s cannot be an environment variable; write "NAME: value"`, text.Quote(name))
+		}
+		// A bare $ is literal, but nobody means "/opt/bin:$PATH" or "KEY: $KEY" that way.
+		for _, variable := range []string{name, "HOME"} {
+			if strings.Contains(value, "$"+variable) {
+				return c.ErrorAt([]string{section, key, "env", name}, "$%s would be passed on as it stands; write ${%[1]s}", variable)
+			}
 		}
 	}
 	return nil

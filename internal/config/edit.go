@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -11,17 +12,19 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v4"
+	"golang.org/x/sys/unix"
 
 	"github.com/deputy/deputy/internal/fsutil"
 	"github.com/deputy/deputy/internal/home"
 	"github.com/deputy/deputy/internal/text"
+	"github.com/deputy/deputy/internal/workspace"
 )
 
 // AddProject registers the folder dir, which must be absolute. Adding a
 // registered folder again returns its project and changes nothing.
 func AddProject(h home.Home, dir, name string) (project Project, added bool, err error) {
-	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-		return Project{}, false, fmt.Errorf("%s is not a folder; give the path of a project", text.Quote(dir))
+	if _, err := workspace.Root(dir); err != nil || dir == "/" {
+		return Project{}, false, fmt.Errorf("%s is not a folder that deputy can work on: %w; give the path of a project", text.Quote(dir), cmp.Or(err, errors.New("it is the whole machine")))
 	}
 	updated, err := edit(h, func(c *Config, source string) (string, error) {
 		if existing, found := c.ProjectAt(dir); found {
@@ -76,6 +79,9 @@ func edit(h home.Home, change func(*Config, string) (string, error)) (*Config, e
 	if err != nil {
 		return nil, err
 	}
+	if _, err := s.Current(); err != nil {
+		return nil, err
+	}
 	changed, err := change(s.good, s.source)
 	if err != nil || changed == s.source {
 		return s.good, err
@@ -83,6 +89,9 @@ func edit(h home.Home, change func(*Config, string) (string, error)) (*Config, e
 	updated, err := parse(s.file, changed, s.machineID)
 	if err != nil {
 		return nil, fmt.Errorf("cannot make this change safely, so edit the file by hand: %w", err)
+	}
+	if errors.Is(unix.Access(s.file, unix.W_OK), fs.ErrPermission) {
+		return nil, fmt.Errorf("%s is read-only; make it writable, or make the change where it comes from", s.file)
 	}
 	// The file is often a link into a dotfiles repository.
 	return updated, fsutil.Write(realPath(s.file), []byte(changed))

@@ -1,10 +1,15 @@
 package config
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
 	"io/fs"
+	"path/filepath"
+	"strings"
 	"sync"
 
+	"github.com/deputy/deputy/internal/fsutil"
 	"github.com/deputy/deputy/internal/home"
 	"github.com/deputy/deputy/internal/yamldoc"
 )
@@ -19,17 +24,10 @@ type Source struct {
 	good   *Config // the last settings without a mistake
 }
 
-// Open reads the settings of a home. No file means the defaults.
+// Open returns the source of a home's settings. No file means the defaults.
 func Open(h home.Home) (*Source, error) {
 	machineID, err := h.MachineID()
-	if err != nil {
-		return nil, err
-	}
-	s := &Source{file: h.ConfigFile(), machineID: machineID}
-	if _, err := s.Current(); err != nil {
-		return nil, err
-	}
-	return s, nil
+	return &Source{file: h.ConfigFile(), machineID: machineID}, err
 }
 
 // Load reads the settings once.
@@ -38,7 +36,7 @@ func Load(h home.Home) (*Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.good, nil
+	return s.Current()
 }
 
 // Current returns the settings, or the mistake that the file now has. It
@@ -61,17 +59,23 @@ func (s *Source) Current() (*Config, error) {
 }
 
 // LastGood is Current for work that must go on while the file has a mistake.
+// If it has had one all along, the settings are empty: they start nothing and listen nowhere.
 func (s *Source) LastGood() *Config {
 	_, _ = s.Current()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.good
+	return cmp.Or(s.good, &Config{File: s.file})
 }
 
 func readOptional(file string) (string, error) {
 	source, err := yamldoc.ReadFile(file)
-	if errors.Is(err, fs.ErrNotExist) {
+	switch misnamed := strings.TrimSuffix(file, ".yaml") + ".yml"; {
+	case errors.Is(err, fs.ErrNotExist) && fsutil.Exists(misnamed):
+		return "", fmt.Errorf("%s would not be read; rename it to %s", misnamed, filepath.Base(file))
+	case errors.Is(err, fs.ErrNotExist):
 		return "", nil
+	case errors.Is(err, fs.ErrPermission):
+		return "", fmt.Errorf("%w; make it readable", err)
 	}
 	return source, err
 }

@@ -36,7 +36,8 @@ type Options struct {
 	// Listen overrides the listen setting.
 	Listen string
 	// OnDemand is for a daemon that a client starts. It serves its socket even
-	// if the port is taken, and gives way to one that the owner starts.
+	// if the port is taken or the settings have a mistake, so that runs can
+	// always be cancelled, and gives way to one that the owner starts.
 	OnDemand bool
 	// Ready is called once calls are served.
 	Ready func()
@@ -55,6 +56,9 @@ type daemon struct {
 func Run(ctx context.Context, o Options) (err error) {
 	settings, err := config.Open(o.Home)
 	if err != nil {
+		return err
+	}
+	if _, err := settings.Current(); err != nil && !o.OnDemand {
 		return err
 	}
 	lock, err := claim(ctx, o)

@@ -41,8 +41,12 @@ func (d *daemon) socketHandler() http.Handler {
 }
 
 func (d *daemon) createToken(_ context.Context, token api.Token) (string, error) {
+	c, err := d.settings.Current()
+	if err != nil {
+		return "", err
+	}
 	for i, ref := range token.Projects {
-		project, err := config.Find(d.settings.LastGood().ProjectList(), ref)
+		project, err := config.Find(c.ProjectList(), ref)
 		if err != nil {
 			return "", err
 		}

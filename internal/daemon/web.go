@@ -1,6 +1,7 @@
 package daemon
 
 import (
+	"errors"
 	"fmt"
 	"log/slog"
 	"net"
@@ -22,6 +23,10 @@ type webListener struct {
 func (w *webListener) listenOn(address string) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	if address == "" {
+		w.problem = "cannot serve MCP over HTTP while the settings have a mistake; `deputy doctor` shows it"
+		return errors.New(w.problem)
+	}
 	if w.listener != nil {
 		if address == w.address {
 			return nil

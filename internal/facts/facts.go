@@ -47,14 +47,16 @@ type Summary struct {
 	// Reason says why the run ended as it did, where that is not the plain way.
 	Reason string `json:"reason,omitempty"`
 	Exit
-	WorkspacePath string      `json:"workspace_path,omitempty"`
-	SessionID     string      `json:"session_id,omitempty"`
-	Claim         string      `json:"claim,omitempty"` // the agent's last message, abridged
-	Usage         *Usage      `json:"usage,omitempty"`
-	Changes       *Changes    `json:"changes,omitempty"`
-	CheckStatus   CheckStatus `json:"check_status"`
-	StartedAt     time.Time   `json:"started_at,omitzero"` // when it left the queue
-	EndedAt       time.Time   `json:"ended_at,omitzero"`
+	WorkspacePath string   `json:"workspace_path,omitempty"`
+	SessionID     string   `json:"session_id,omitempty"`
+	Claim         string   `json:"claim,omitempty"` // the agent's last message, abridged
+	Usage         *Usage   `json:"usage,omitempty"`
+	Changes       *Changes `json:"changes,omitempty"`
+	// DiffIncomplete means that the agent may have changed more than Changes holds.
+	DiffIncomplete bool        `json:"diff_incomplete,omitempty"`
+	CheckStatus    CheckStatus `json:"check_status"`
+	StartedAt      time.Time   `json:"started_at,omitzero"` // when it left the queue
+	EndedAt        time.Time   `json:"ended_at,omitzero"`
 }
 
 // Now is the current time as it is recorded.
@@ -122,6 +124,7 @@ const (
 	Generated       = "generated"         // a dependency or cache folder that no ignore rule covers
 	NestedHistory   = "nested_repository" // its .git; its files are in the snapshot
 	EmptySubmodule  = "submodule_not_checked_out"
+	IgnoredAtStart  = "ignored_at_start" // and no longer, so its earlier content is unknown
 	NameNotStorable = "name_refused_by_git"
 )
 

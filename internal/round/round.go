@@ -91,6 +91,8 @@ type Environments struct {
 // Status is what the supervisor has found out.
 type Status struct {
 	facts.Summary
+	// Root is the user's folder from which the diff's paths start.
+	Root   string        `json:"root,omitempty"`
 	Checks []facts.Check `json:"checks,omitempty"`
 	Notes  []string      `json:"notes,omitempty"`
 	// OmittedCount is the number of lines in OmittedFile.

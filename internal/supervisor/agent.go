@@ -93,6 +93,9 @@ func (s *supervisor) runAgent(ctx context.Context, a agent) (runners.Report, err
 		exit = nil
 	}
 	report := f.reader.Finish(exit)
+	if end, _ := errors.AsType[ending](interruption); end.state == facts.TimedOut && report.TurnEnded {
+		interruption = nil // it was only lingering, and its result counts
+	}
 	s.status.Exit, s.status.Usage, s.status.Claim = result.Exit, report.Usage, text.Abridge(report.Claim, maxClaim)
 	if report.Claim != "" {
 		err = errors.Join(err, fsutil.Write(s.dir.Path(round.ClaimFile), []byte(report.Claim)))
@@ -110,7 +113,7 @@ func (s *supervisor) runAgent(ctx context.Context, a agent) (runners.Report, err
 	case report.Failure != "":
 		return report, errors.New(report.Failure)
 	case result.Stopped:
-		s.note(fmt.Sprintf("The agent ended its turn but did not exit, and was stopped after %v.", s.spec.ExitGrace))
+		s.note("The agent ended its turn but did not exit, so it was stopped.")
 	}
 	return report, nil
 }

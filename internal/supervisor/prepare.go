@@ -32,12 +32,12 @@ func (s *supervisor) prepare(ctx context.Context) (agent, error) {
 	w, notes, err := workspace.Prepare(ctx, workspace.Options{
 		Project: s.spec.Project, Into: s.spec.Checkout, Commit: s.spec.Commit, Copy: s.spec.Copy,
 		Stores: s.spec.Snapshots, Scratch: s.dir.RunPath("snapshot"), Private: s.spec.State,
-		Ignore: runner.Leftovers(), MaxFileSize: s.spec.MaxFileSize,
+		Leftovers: runner.Leftovers(), MaxFileSize: s.spec.MaxFileSize,
 	})
 	if err != nil {
 		return agent{}, fmt.Errorf("setup failed: %w", err)
 	}
-	s.workspace, s.status.WorkspacePath = w, w.Dir
+	s.workspace, s.status.WorkspacePath, s.status.Root = w, w.Dir, w.Source
 	for _, note := range notes {
 		s.note(note)
 	}

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/signal"
 	"strconv"
+	"strings"
 	"syscall"
 
 	"github.com/deputy/deputy/internal/environ"
@@ -23,7 +24,7 @@ import (
 const (
 	maxReason = 2 << 10
 	maxNote   = 600
-	maxNotes  = 6
+	maxNotes  = 10
 )
 
 type supervisor struct {
@@ -97,7 +98,7 @@ func (s *supervisor) cancellable() (context.Context, error) {
 
 func (s *supervisor) carry(ctx context.Context) error {
 	working, stop := context.WithTimeoutCause(ctx, s.spec.Timeout,
-		ending{facts.TimedOut, fmt.Sprintf("stopped at its time limit of %v; raise timeout_seconds if it needs longer", s.spec.Timeout)})
+		ending{facts.TimedOut, fmt.Sprintf("stopped at its time limit of %v; give it a longer timeout if it needs one", s.spec.Timeout)})
 	defer stop()
 	agent, err := s.prepare(working)
 	if working.Err() != nil {
@@ -115,18 +116,18 @@ func (s *supervisor) carry(ctx context.Context) error {
 	if err := errors.Join(s.publish(), s.recordChanges()); err != nil {
 		return errors.Join(agentErr, err)
 	}
-	changed := s.status.Changes.FilesChanged
+	changed := s.status.Changes.FilesChanged > 0 || s.status.DiffIncomplete
 	switch {
 	case agentErr != nil:
-	case s.spec.ReadOnly && changed > 0:
-		agentErr = fmt.Errorf("the run is read-only, but %s changed in its workspace; see the diff", text.Count(changed, "file"))
-	case report.Obstacle != "" && changed == 0 && !s.spec.ReadOnly:
+	case s.spec.ReadOnly && changed:
+		agentErr = errors.New("the run is read-only, but files changed in its workspace; see the evidence")
+	case report.Obstacle != "" && !changed && !s.spec.ReadOnly:
 		agentErr = fmt.Errorf("the agent changed nothing: %s", report.Obstacle)
 	case report.Obstacle != "":
 		s.note(report.Obstacle)
 	}
 	// A failed agent's partial work is worth checking; no work is not.
-	if errors.As(agentErr, new(ending)) || (agentErr != nil && changed == 0) {
+	if errors.As(agentErr, new(ending)) || (agentErr != nil && !changed) {
 		return agentErr
 	}
 	if err := s.runChecks(ctx); err != nil {
@@ -148,7 +149,7 @@ func (s *supervisor) salvage(survivors []int) error {
 	if err := round.ReadJSON(s.workspaceFile(), &s.workspace); err != nil {
 		return errors.Join(lost, err)
 	}
-	s.status.WorkspacePath = s.workspace.Dir
+	s.status.WorkspacePath, s.status.Root = s.workspace.Dir, s.workspace.Source
 	return errors.Join(lost, s.recordChanges())
 }
 
@@ -164,6 +165,9 @@ func (s *supervisor) finish(cause error) error {
 		if check.Status == facts.CheckPending {
 			s.status.Checks[i].Status, s.status.Checks[i].Reason = facts.CheckError, "not run, because the run ended as "+string(s.status.State)
 		}
+	}
+	if s.status.Changes == nil && s.dir.Started() {
+		s.status.DiffIncomplete = true
 	}
 	if s.status.Reason == "" {
 		s.say("%s", s.status.State)
@@ -190,6 +194,16 @@ func (s *supervisor) note(note string) {
 	s.say("%s", note)
 	if len(s.status.Notes) < maxNotes {
 		s.status.Notes = append(s.status.Notes, text.Line(note, maxNote))
+	}
+}
+
+func (s *supervisor) notePaths(lead string, paths []string) {
+	const shown = 8
+	if len(paths) > shown {
+		paths = append(paths[:shown:shown], fmt.Sprintf("and %d more", len(paths)-shown))
+	}
+	if len(paths) > 0 {
+		s.note(lead + " " + strings.Join(paths, ", "))
 	}
 }
 

@@ -1,10 +1,12 @@
 package supervisor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"time"
 
@@ -43,13 +45,30 @@ func (s *supervisor) recordChanges() error {
 	}
 	s.status.Changes, s.status.OmittedCount = &total, len(omitted)
 	s.say("%s changed, +%d -%d", text.Count(total.FilesChanged, "file"), total.Insertions, total.Deletions)
+	var leftOut []string
 	for _, o := range omitted {
 		if o.Changed && o.Reason != facts.Generated && o.Reason != facts.NestedHistory {
-			s.note(fmt.Sprintf("The diff is incomplete: %s changed, and a snapshot cannot hold it (%s). See the omitted list.", text.Quote(o.Path), o.Reason))
-			break
+			leftOut = append(leftOut, o.Path+" ("+o.Reason+")")
 		}
 	}
-	return nil
+	s.status.DiffIncomplete = len(leftOut) > 0
+	s.notePaths("The diff is incomplete. It leaves out", leftOut)
+	return s.noteSetupOverlap(ctx, result.Tree)
+}
+
+// noteSetupOverlap warns when the patch starts from content that the user does not have.
+func (s *supervisor) noteSetupOverlap(ctx context.Context, result string) error {
+	w := s.workspace
+	bySetup, err := w.Differences(ctx, w.Origin, w.Base.Tree)
+	if len(bySetup) == 0 {
+		return err
+	}
+	byAgent, err := w.Differences(ctx, w.Base.Tree, result)
+	s.notePaths("The diff may not apply to the project, because setup had already changed", slices.DeleteFunc(byAgent, func(path string) bool {
+		_, both := slices.BinarySearch(bySetup, path)
+		return !both
+	}))
+	return err
 }
 
 func (s *supervisor) runChecks(ctx context.Context) error {
@@ -58,23 +77,20 @@ func (s *supervisor) runChecks(ctx context.Context) error {
 		if err := s.publish(); err != nil {
 			return err
 		}
-		if i > 0 { // the check before may have changed files
-			now, err := s.workspace.Snapshot(ctx)
-			if err != nil {
-				return err
-			}
-			tree = now.Tree
-		}
 		check := &s.status.Checks[i]
 		check.Tree = tree
 		s.say("check: %s", check.Command)
 		s.runCheck(ctx, check)
 		s.say("check %s: %s", check.Status, check.Command)
-		if ctx.Err() != nil {
-			return context.Cause(ctx)
+		now, err := s.workspace.Snapshot(ctx)
+		if err != nil {
+			return cmp.Or(context.Cause(ctx), fmt.Errorf("cannot look at the files after a check: %w", err))
 		}
+		tree = now.Tree
 	}
-	return nil
+	written, err := s.workspace.Differences(ctx, s.status.Changes.Tree, tree)
+	s.notePaths("The checks changed files. The diff does not have that, though any later check saw it:", written)
+	return err
 }
 
 func (s *supervisor) runCheck(ctx context.Context, check *facts.Check) {

@@ -56,12 +56,18 @@ func (p *Progress) Clear() {
 	}
 }
 
-// truncate cuts s to a width in columns.
+// truncate cuts s to a width in columns, marking the cut.
 func truncate(s string, width int) string {
+	if uniseg.StringWidth(s) <= width {
+		return s
+	}
+	if width < 1 {
+		return ""
+	}
 	for characters := uniseg.NewGraphemes(s); characters.Next(); {
-		if width -= characters.Width(); width < 0 {
+		if width -= characters.Width(); width < 1 {
 			end, _ := characters.Positions()
-			return s[:end]
+			return s[:end] + "…"
 		}
 	}
 	return s

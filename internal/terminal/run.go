@@ -17,8 +17,9 @@ const (
 	shortList = 10
 )
 
-// Result writes a run in short: what deputy saw, and then what the agent says.
-func (p Printer) Result(run api.Run, found api.Findings) {
+// Result writes a run in short: what deputy saw, and then what the agent
+// says. The apply command is the one that would take its patch.
+func (p Printer) Result(run api.Run, found api.Findings, apply string) {
 	took := time.Since(run.CreatedAt)
 	if run.Done {
 		took = run.EndedAt.Sub(run.CreatedAt)
@@ -45,7 +46,7 @@ func (p Printer) Result(run api.Run, found api.Findings) {
 		}
 		p.field("usage", Dim.Of("%s", usage))
 	}
-	p.nextSteps(run)
+	p.nextSteps(run, apply)
 }
 
 // Evidence writes a whole summary.
@@ -62,7 +63,9 @@ func (p Printer) findings(found api.Findings, limit int) {
 	if found.Reason != "" {
 		p.field("reason", Normal.Of("%s", found.Reason))
 	}
-	if c := found.Changes; c != nil && c.FilesChanged == 0 {
+	if c := found.Changes; c != nil && c.FilesChanged == 0 && found.DiffIncomplete {
+		p.field("changes", Yellow.Of("none that the diff can hold"))
+	} else if c != nil && c.FilesChanged == 0 {
 		p.field("changes", Normal.Of("none"))
 	} else if c != nil {
 		p.field("changes", Normal.Of("%s, ", text.Count(c.FilesChanged, "file")), Green.Of("+%d ", c.Insertions), Red.Of("-%d", c.Deletions))
@@ -127,7 +130,7 @@ func (p Printer) check(c facts.Check) {
 	}
 }
 
-func (p Printer) nextSteps(run api.Run) {
+func (p Printer) nextSteps(run api.Run, apply string) {
 	id, label := Short(run.RunID), "next"
 	step := func(command, why string) {
 		p.field(label, Cyan.Of("%-32s", command), Dim.Of("  %s", why))
@@ -149,8 +152,8 @@ func (p Printer) nextSteps(run api.Run) {
 	}
 	if run.Changes != nil && run.Changes.FilesChanged > 0 {
 		step("deputy diff "+id, "review the change")
-		if run.Workspace == brief.Isolated {
-			step("deputy diff "+id+" | git apply", "take it, at the top of the repository")
+		if run.Workspace == brief.Isolated && !run.ReadOnly {
+			step("deputy diff "+id+" | "+apply, "take it")
 		}
 	}
 }

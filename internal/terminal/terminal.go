@@ -123,6 +123,14 @@ func Header(names ...string) []Span {
 // Short returns the prefix by which people name a run.
 func Short(runID string) string { return runID[:min(len(runID), 8)] }
 
+// ShellQuote makes s one word of a command that the user may paste.
+func ShellQuote(s string) string {
+	if !strings.ContainsAny(s, " \t\n'\"\\$`&|;<>()*?[]{}#~!") {
+		return s
+	}
+	return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
+}
+
 // elapsed rounds a time to what a person cares about.
 func elapsed(d time.Duration) string {
 	switch {

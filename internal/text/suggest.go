@@ -1,6 +1,7 @@
 package text
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -17,12 +18,14 @@ func Choices(word string, known []string) string {
 	for _, candidate := range known {
 		if d := distance([]rune(word), []rune(strings.ToLower(candidate))); d < bestDistance && d*2 < len([]rune(word)) {
 			best, bestDistance = candidate, d
+		} else if best == "" && strings.HasPrefix(candidate, word+"_") {
+			best = candidate
 		}
 	}
 	if best != "" {
 		return "did you mean " + Quote(best) + "?"
 	}
-	return "use one of: " + Clip(strings.Join(known, ", "), 1000)
+	return "use one of: " + Clip(strings.Join(slices.Compact(slices.Clone(known)), ", "), 1000)
 }
 
 // distance is the Levenshtein distance.

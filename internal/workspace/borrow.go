@@ -2,6 +2,7 @@ package workspace
 
 import (
 	"context"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -36,6 +37,10 @@ func (w *Workspace) borrow(ctx context.Context, r *repo, commit string) (hasComm
 	config := []string{formatSettings(r.objectFormat)}
 	for _, s := range r.settings {
 		config = append(config, setting(s[0], s[1]))
+	}
+	if promised, _ := fs.Glob(os.DirFS(r.commonDir), "objects/pack/*.promisor"); len(promised) > 0 {
+		// A partial clone lacks objects, and git commits only if it knows that to be in order.
+		config = append(config, setting("extensions.partialclone", "none"))
 	}
 	files := map[string]string{
 		"HEAD":                    head + "\n",

@@ -60,6 +60,14 @@ func (w *Workspace) Diff(ctx context.Context, result Snapshot, patch io.Writer) 
 	return total, changes, nil
 }
 
+// Differences returns the paths at which two trees differ, sorted.
+func (w *Workspace) Differences(ctx context.Context, from, to string) ([]string, error) {
+	if from == to {
+		return nil, nil
+	}
+	return git.Git{GitDir: w.Store, NoUserConfig: true}.List(ctx, "diff-tree", "-r", "-z", "--name-only", from, to)
+}
+
 // parseChanges reads "diff-tree -z --raw --numstat": first the raw records of
 // all files, then their counts in the same order.
 func parseChanges(records []string) []change {

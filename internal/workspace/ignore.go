@@ -11,12 +11,6 @@ import (
 	"github.com/deputy/deputy/internal/fsutil"
 )
 
-// The base's ignore rules are flattened into one file, and later snapshots read
-// only that. An agent cannot hide a file by writing a new rule.
-
-// alwaysRecorded keeps a .gitignore that ignores itself in view.
-const alwaysRecorded = "!.gitignore"
-
 // generatedFolders hold what tools install or cache. They ignore themselves,
 // or are ignored nearly everywhere, so a project often has no rule for them.
 var generatedFolders = []string{"node_modules", ".venv", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".tox"}
@@ -33,18 +27,14 @@ func generatedFolder(file string) string {
 	return ""
 }
 
-// outerRules are those from outside the work tree, weakest first.
-func outerRules(repos []*repo) string {
-	var rules strings.Builder
-	rules.WriteString(rulesBelow("", readText(repos[0].globalExcludes())))
-	for _, r := range repos {
-		rules.WriteString(rulesBelow(r.prefix, r.localExcludes()))
-	}
-	return rules.String()
+// outerRules are a repository's rules from outside its work tree, weakest first.
+func (r *repo) outerRules() string {
+	return rulesBelow("", readText(r.globalExcludes())) + rulesBelow("", r.localExcludes())
 }
 
-// treeRules flattens the .gitignore files among files. Deeper ones come later, and so win.
-func treeRules(root string, files []string) string {
+// treeRules flattens the .gitignore files of the repository at prefix into one
+// list, which still works after the files have changed. Deeper ones come later, and so win.
+func (w *Workspace) treeRules(prefix string, files []string) string {
 	var ignoreFiles []string
 	for _, file := range files {
 		if path.Base(file) == ".gitignore" {
@@ -54,9 +44,9 @@ func treeRules(root string, files []string) string {
 	slices.SortStableFunc(ignoreFiles, func(a, b string) int { return cmp.Compare(len(a), len(b)) })
 	var rules strings.Builder
 	for _, file := range ignoreFiles {
-		full := filepath.Join(root, file)
+		full := filepath.Join(w.Root, file)
 		if info, err := os.Lstat(full); err == nil && info.Mode().IsRegular() { // git follows no link here
-			rules.WriteString(rulesBelow(strings.TrimSuffix(file, ".gitignore"), readText(full)))
+			rules.WriteString(rulesBelow(strings.TrimSuffix(file[len(prefix):], ".gitignore"), readText(full)))
 		}
 	}
 	return rules.String()
@@ -93,11 +83,11 @@ func literal(file string) string {
 	return strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "\n", "?").Replace(file)
 }
 
-// ignoreFolder returns the pattern for dir, if it lies below root.
-func ignoreFolder(root, dir string) []string {
+// below returns the path of dir from root, if it lies there.
+func below(root, dir string) string {
 	dir, err := filepath.EvalSymlinks(dir)
 	if err != nil || dir == root || !fsutil.Within(root, dir) {
-		return nil
+		return ""
 	}
-	return []string{literal(strings.TrimPrefix(dir, root)) + "/"}
+	return strings.TrimPrefix(dir, root+"/")
 }

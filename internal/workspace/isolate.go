@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -24,6 +25,7 @@ func (w *Workspace) isolate(ctx context.Context, from origin, repos []*repo, o O
 	}
 	// The folder keeps its name, from which some tools take the project's.
 	w.Root = filepath.Join(into, filepath.Base(from.root))
+	w.Private, w.Ignored = "", nil // those are in the project, not in the checkout
 	w.Dir = filepath.Join(w.Root, strings.TrimPrefix(from.dir, from.root))
 	if err := os.MkdirAll(w.Dir, 0o700); err != nil {
 		return err
@@ -39,10 +41,34 @@ func (w *Workspace) isolate(ctx context.Context, from origin, repos []*repo, o O
 	if err := copyMatches(ctx, from.dir, w.Dir, o.Copy); err != nil {
 		return err
 	}
-	if o.Commit == "" && len(o.Copy) == 0 && len(w.Base.Omitted) == 0 {
-		return nil
+	redirected, err := redirectLinks(from.root, w.Root)
+	if err != nil || (!redirected && o.Commit == "" && len(o.Copy) == 0 && len(w.Base.Omitted) == 0) {
+		return err
 	}
 	return w.Rebase(ctx)
+}
+
+// redirectLinks makes the checkout's absolute links into the project lead
+// into the checkout, or the agent would write the user's files through them.
+func redirectLinks(project, checkout string) (redirected bool, err error) {
+	err = filepath.WalkDir(checkout, func(link string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.Type()&fs.ModeSymlink == 0 {
+			return err
+		}
+		target, err := os.Readlink(link)
+		if err != nil || !filepath.IsAbs(target) {
+			return err
+		}
+		if dir, err := filepath.EvalSymlinks(filepath.Dir(target)); err == nil { // the project may be reached through a link
+			target = filepath.Join(dir, filepath.Base(target))
+		}
+		if !fsutil.Within(project, filepath.Clean(target)) {
+			return nil
+		}
+		redirected = true
+		return errors.Join(os.Remove(link), os.Symlink(filepath.Join(checkout, strings.TrimPrefix(filepath.Clean(target), project)), link))
+	})
+	return redirected, err
 }
 
 // checkOutBase writes out the base snapshot. That brings submodules, LFS

@@ -104,7 +104,7 @@ func submoduleFixture(t *testing.T) *fixture {
 
 func TestSubmodules(t *testing.T) {
 	f := submoduleFixture(t)
-	f.sh("echo mine >>vendor/lib/lib.txt")
+	f.sh("echo mine >>vendor/lib/lib.txt; echo vendor/ >.gitignore; git add .gitignore; git commit -qm ignore")
 	before := tk.Tree(t, f.user)
 	w := f.prepare(f.options(true))
 	tk.Equal(t, "git status", tk.Sh(t, w.Root, "git status --porcelain; git -C vendor/lib status --porcelain"), " M vendor/lib\n M lib.txt")
@@ -114,6 +114,23 @@ func TestSubmodules(t *testing.T) {
 	tk.Equal(t, "omitted", got.omitted, []facts.Omission{{Path: "vendor/lib/.git/", Reason: facts.NestedHistory}, {Path: "vendor/unused/", Reason: facts.EmptySubmodule}})
 	tk.Equal(t, "the user's folder", tk.Tree(t, f.user), before)
 	f.expectApplies(w, got)
+}
+
+func TestASubmoduleThatTheAgentChecksOutIsNotItsWork(t *testing.T) {
+	f := submoduleFixture(t)
+	got := f.work(f.prepare(f.options(false)), "git -c protocol.file.allow=always submodule -q update --init vendor/unused")
+	tk.Equal(t, "files", got.files, nil)
+	tk.Equal(t, "omitted", got.omitted[0], facts.Omission{Path: "vendor/unused/", Reason: facts.EmptySubmodule, Changed: true})
+}
+
+func TestAnAbsoluteLinkDoesNotLeadBackToTheUsersFiles(t *testing.T) {
+	f := repoFixture(t, tk.Files{"src/m": "mine\n", ".gitignore": "deps/\n"})
+	f.sh(`ln -s "$PWD/src" current; mkdir deps; ln -s "$PWD" deps/self; ln -s /etc system`)
+	o := f.options(true)
+	o.Copy = []string{"deps"}
+	got := f.work(f.prepare(o), `echo 1 >>current/m; echo 2 >>deps/self/src/m; test "$(readlink system)" = /etc`)
+	tk.Equal(t, "files", got.files, []string{"modified src/m"})
+	tk.Equal(t, "the user's file", tk.Read(t, f.user, "src/m"), "mine\n")
 }
 
 func (f *fixture) from(revision string) Options {
@@ -152,7 +169,7 @@ func TestLFS(t *testing.T) {
 
 	// The patch is of the content, and git would apply it to the pointer.
 	tk.Write(t, f.state, tk.Files{"patch": got.patch})
-	f.sh("git -c filter.lfs.process= -c filter.lfs.required=false apply ../state/patch")
+	f.sh("git --git-dir=/dev/null apply ../state/patch")
 	tk.Equal(t, "the patched file", tk.Read(t, f.user, "small.bin"), "real\x00contentmore")
 
 	f.sh("rm -rf .git/lfs/objects")

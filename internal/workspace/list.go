@@ -2,10 +2,10 @@ package workspace
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -13,67 +13,93 @@ import (
 	"github.com/deputy/deputy/internal/git"
 )
 
-// listing is what lies in a workspace and is not ignored.
+// listing is what lies in a workspace. A folder's path ends in a slash.
 type listing struct {
-	files      []string
-	nested     []string // "path/" of each repository below the root, outer ones first
+	files      []string // not ignored; every .gitignore counts, even one that ignores itself
+	ignored    []string // files and folders
+	nested     []string // the repositories below the root
 	unreadable []string // folders
 }
 
-// list walks the workspace under the ignore rules that args give to ls-files.
-//
-// Git does not enter a nested repository unless the index has an entry below
-// it. So the walk uses an index of its own, which holds nothing but a made-up
-// entry in each nested repository found so far.
-func (w *Workspace) list(ctx context.Context, args ...string) (listing, error) {
-	g := w.git()
-	g.Index = filepath.Join(w.Scratch, "walk.index")
-	if err := removeIndex(g.Index); err != nil {
-		return listing{}, err
-	}
-	args = append([]string{"ls-files", "-z", "--others", "--exclude=" + alwaysRecorded}, args...)
-	for _, pattern := range w.Ignore {
-		args = append(args, "--exclude="+pattern)
-	}
-	var nested []string
-	for {
-		var out strings.Builder
-		warnings, err := g.Stream(ctx, nil, &out, args...)
+func (l *listing) add(more listing) {
+	l.files, l.ignored = append(l.files, more.files...), append(l.ignored, more.ignored...)
+	l.nested, l.unreadable = append(l.nested, more.nested...), append(l.unreadable, more.unreadable...)
+}
+
+// walk lists the workspace one repository at a time, because git stops at each
+// and so do its ignore rules. It visits the root, the repositories that it
+// finds, and those that visit names.
+func (w *Workspace) walk(visit func(prefix string) (listing, error)) (listing, error) {
+	var all listing
+	seen := map[string]bool{}
+	for pending := []string{""}; len(pending) > 0; pending = pending[1:] {
+		prefix := pending[0]
+		if prefix != "" && (seen[prefix] || !isRepo(filepath.Join(w.Root, prefix)) || behindLink(w.Root, prefix+".git")) {
+			continue
+		}
+		found, err := visit(prefix)
 		if err != nil {
 			return listing{}, err
 		}
-		found := listing{unreadable: quotedIn(warnings, "warning: could not open directory '", "': Permission denied")}
-		var unopened []string
-		for _, path := range git.Records(out.String()) {
-			if !strings.HasSuffix(path, "/") || generatedFolder(path) != "" {
-				found.files = append(found.files, path)
-			} else if !slices.Contains(nested, path) {
-				unopened = append(unopened, path)
-			}
+		pending, found.nested = append(pending, found.nested...), nil
+		if seen[prefix] = true; prefix != "" {
+			found.nested = []string{prefix}
 		}
-		if len(unopened) == 0 {
-			found.nested = nested
-			return found, nil
+		all.add(found)
+	}
+	return all, nil
+}
+
+// listNow lists one repository under its .gitignore files as they are now, and weaker outer rules.
+func (w *Workspace) listNow(ctx context.Context, prefix, outer string) (listing, error) {
+	records, found, err := w.scan(ctx, prefix, outer, "-c", "core.excludesFile="+w.rulesFile(),
+		"status", "--porcelain", "-z", "--untracked-files=all", "--ignored=matching")
+	for _, record := range records { // "?? path" or "!! path"
+		if file := prefix + record[3:]; record[0] == '?' || (path.Base(file) == ".gitignore" && !strings.HasSuffix(file, "/")) {
+			found.note(file)
+		} else {
+			found.ignored = append(found.ignored, file)
 		}
-		nested = append(nested, unopened...)
-		if err := addPlaceholders(ctx, g, unopened); err != nil {
-			return listing{}, err
-		}
+	}
+	return found, err
+}
+
+// listUnder lists one repository under the given rules alone.
+func (w *Workspace) listUnder(ctx context.Context, prefix, rules string) (listing, error) {
+	records, found, err := w.scan(ctx, prefix, rules, "ls-files", "-z", "--others", "--exclude-from="+w.rulesFile(), "--exclude=!.gitignore")
+	for _, file := range records {
+		found.note(prefix + file)
+	}
+	return found, err
+}
+
+// note takes a path that git listed. The only folders that it lists are repositories.
+func (l *listing) note(file string) {
+	if strings.HasSuffix(file, "/") && generatedFolder(file) == "" {
+		l.nested = append(l.nested, file)
+	} else {
+		l.files = append(l.files, file)
 	}
 }
 
-func addPlaceholders(ctx context.Context, g git.Git, dirs []string) error {
-	blob, err := g.Output(ctx, "hash-object", "--stdin")
-	if err != nil {
-		return err
+// scan runs git with no index, so that to it every file is untracked.
+func (w *Workspace) scan(ctx context.Context, prefix, rules string, args ...string) (records []string, found listing, err error) {
+	g := git.Git{GitDir: w.Store, WorkTree: filepath.Join(w.Root, prefix), Index: filepath.Join(w.Scratch, "no-index"), NoUserConfig: true}
+	if err := os.WriteFile(w.rulesFile(), []byte(rules), 0o600); err != nil {
+		return nil, found, err
 	}
-	entries := make([]string, len(dirs))
-	for i, dir := range dirs {
-		entries[i] = "100644 " + blob + "\t" + dir + rand.Text()
+	if w.Private != "" && strings.HasPrefix(w.Private, prefix) {
+		args = append(slices.Clip(args), "--", ":(exclude,literal)"+strings.TrimPrefix(w.Private, prefix))
 	}
-	_, err = g.Feed(ctx, entries, "update-index", "-z", "--index-info")
-	return err
+	var out strings.Builder
+	warnings, err := g.Stream(ctx, nil, &out, args...)
+	for _, dir := range quotedIn(warnings, "warning: could not open directory '", "': Permission denied") {
+		found.unreadable = append(found.unreadable, prefix+dir)
+	}
+	return git.Records(out.String()), found, err
 }
+
+func (w *Workspace) rulesFile() string { return filepath.Join(w.Scratch, "ignore-rules") }
 
 // quotedIn returns what stands between before and after in each line of git's warnings.
 func quotedIn(warnings, before, after string) []string {

@@ -5,6 +5,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/deputy/deputy/internal/fsutil"
 	"github.com/deputy/deputy/internal/git"
@@ -28,10 +31,13 @@ func Root(project string) (string, error) {
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
 		return "", fmt.Errorf("%s is not a folder", project)
 	}
+	if err := unix.Access(dir, unix.R_OK|unix.X_OK); err != nil {
+		return "", fmt.Errorf("%s: %w", project, err)
+	}
 	userHome, _ := filepath.EvalSymlinks(os.Getenv("HOME"))
 	for top := dir; ; top = filepath.Dir(top) {
 		// A dotfiles repository does not make the home folder part of every project.
-		if (top == userHome && top != dir) || top == "/" {
+		if (top == userHome && top != dir) || top == filepath.Dir(top) {
 			return dir, nil
 		}
 		if isRepo(top) {
@@ -40,9 +46,31 @@ func Root(project string) (string, error) {
 	}
 }
 
+// IsPlainInRepo reports whether root is no repository, but lies in one.
+func IsPlainInRepo(root string) bool {
+	dir := root
+	for !isRepo(dir) && dir != filepath.Dir(dir) {
+		dir = filepath.Dir(dir)
+	}
+	return dir != root && isRepo(dir)
+}
+
 func isRepo(dir string) bool {
 	info, err := os.Stat(filepath.Join(dir, ".git"))
 	return err == nil && (info.Mode().IsRegular() || fsutil.Exists(filepath.Join(dir, ".git", "HEAD")))
+}
+
+// gitDirOf follows the .git file of a linked worktree or submodule.
+func gitDirOf(dir string) string {
+	dotGit := filepath.Join(dir, ".git")
+	target, isLink := strings.CutPrefix(strings.TrimSpace(readText(dotGit)), "gitdir: ")
+	switch {
+	case !isLink:
+		return dotGit
+	case filepath.IsAbs(target):
+		return target
+	}
+	return filepath.Join(dir, target)
 }
 
 func locate(ctx context.Context, project string) (origin, error) {

@@ -39,9 +39,10 @@ func TestFlattenedIgnoreRulesAgreeWithGit(t *testing.T) {
 		want := git.Records(f.sh("git init -q --template=; git ls-files -z --others --exclude-standard --exclude='!.gitignore'"))
 
 		w := f.prepare(f.options(false))
-		found, err := w.list(t.Context(), "--exclude-from="+w.rulesFile())
+		found, err := w.listUnder(t.Context(), "", w.Repos[""].TreeRules)
 		tk.Check(t, err)
 		tk.Equal(t, "the files under the flattened rules", found.files, want)
+		tk.Equal(t, "the files of the base", git.Records(f.sh("git --git-dir="+w.Store+" ls-tree -rz --name-only "+w.Base.Tree)), want)
 	})
 }
 

@@ -50,14 +50,25 @@ func (w *Workspace) record(ctx context.Context, found listing, tracked []string,
 		r.consider(file)
 	}
 	for _, file := range found.files {
-		if folder := generatedFolder(file); folder == "" {
+		if _, decided := r.wanted[file]; decided || (isResult && r.isLeftover(file)) {
+			continue
+		}
+		switch place, why := r.unrecordedPlace(file); {
+		case place == "":
 			r.consider(file)
-		} else if _, known := r.wanted[file]; !known && path.Base(file) != ".gitignore" {
-			r.omitted[folder] = omission{Reason: facts.Generated}
+		case why.Reason != facts.Generated || path.Base(file) != ".gitignore": // a cache that ignores itself is no news
+			// The agent's index also names deleted files, and submodules.
+			if info, err := os.Lstat(filepath.Join(r.Root, file)); err == nil && info.IsDir() == strings.HasSuffix(file, "/") {
+				r.omitted[place] = why
+			}
 		}
 	}
 	for _, dir := range found.nested {
-		r.omitted[dir+".git/"] = omission{Reason: facts.NestedHistory}
+		if place, why := r.unrecordedPlace(dir); place != "" {
+			r.omitted[place] = why
+		} else {
+			r.omitted[dir+".git/"] = omission{Reason: facts.NestedHistory}
+		}
 	}
 	for _, dir := range found.unreadable {
 		r.omitted[dir] = omission{Reason: facts.Unreadable}

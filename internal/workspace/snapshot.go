@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -23,93 +24,99 @@ type Snapshot struct {
 	Omitted omissions `json:"omitted,omitempty"`
 }
 
-// Snapshot records the files as they are now, under the base's ignore rules.
+// repoAtBase is what later snapshots need to know of a repository in the base.
+type repoAtBase struct {
+	OuterRules string `json:"outer_rules,omitempty"` // the user's global ones, and info/exclude
+	TreeRules  string `json:"tree_rules,omitempty"`  // its .gitignore files, flattened
+}
+
+// Snapshot records the files as they are now. A file counts if the ignore
+// rules of the base or of now let it through, or if git was made to track it.
 func (w *Workspace) Snapshot(ctx context.Context) (snapshot Snapshot, err error) {
 	err = w.retry(func() error {
-		found, err := w.list(ctx, "--exclude-from="+w.rulesFile())
-		if err != nil {
-			return err
+		found, err := w.walk(func(prefix string) (listing, error) { return w.listForResult(ctx, prefix) })
+		if err == nil {
+			snapshot, err = w.record(ctx, found, nil, true)
 		}
-		snapshot, err = w.record(ctx, found, nil, true)
 		return err
 	})
 	return snapshot, err
 }
 
-// baseline records the files under the ignore rules as they are now, and fixes
-// those rules for later snapshots. It returns the repositories that it met.
+func (w *Workspace) listForResult(ctx context.Context, prefix string) (listing, error) {
+	base := w.Repos[prefix]
+	found, err := w.listNow(ctx, prefix, base.OuterRules)
+	if err != nil {
+		return found, err
+	}
+	if w.treeRules(prefix, found.files) != base.TreeRules { // seldom; flattened rules are slow to match
+		hidden, err := w.listUnder(ctx, prefix, base.OuterRules+base.TreeRules)
+		if err != nil {
+			return found, err
+		}
+		found.add(hidden)
+	}
+	if len(found.ignored) > 0 {
+		found.files = append(found.files, w.trackedNow(ctx, prefix)...)
+	}
+	found.nested = slices.AppendSeq(found.nested, maps.Keys(w.Repos))
+	found.nested = slices.DeleteFunc(found.nested, func(other string) bool { return other == prefix || !strings.HasPrefix(other, prefix) })
+	return found, nil
+}
+
+// trackedNow finds the ignored files that the agent added by force. Its index
+// is read through deputy's git directory, and can only bring more into view,
+// so nothing is lost if it is missing or unreadable.
+func (w *Workspace) trackedNow(ctx context.Context, prefix string) []string {
+	g := w.git()
+	g.Index = filepath.Join(gitDirOf(filepath.Join(w.Root, prefix)), "index")
+	files, _ := g.List(ctx, "ls-files", "-z")
+	for i := range files {
+		files[i] = prefix + files[i]
+	}
+	return slices.DeleteFunc(files, func(file string) bool { return !filepath.IsLocal(file) })
+}
+
+// baseline records the files that git would, and fixes the ignore rules for
+// later snapshots. It returns the repositories that it met, the top one first.
 func (w *Workspace) baseline(ctx context.Context, top *repo) (repos []*repo, err error) {
 	err = w.retry(func() error {
-		var found listing
-		if found, repos, err = w.survey(ctx, top); err != nil {
+		var tracked, submodules []string
+		repos, w.Repos = nil, map[string]repoAtBase{}
+		found, err := w.walk(func(prefix string) (found listing, err error) {
+			r := top
+			if prefix != "" {
+				if r, err = inspect(ctx, w.Root, prefix); err != nil {
+					return found, err
+				}
+			}
+			outer := r.outerRules()
+			found, err = w.listNow(ctx, prefix, outer)
+			w.Repos[prefix] = repoAtBase{OuterRules: outer, TreeRules: w.treeRules(prefix, found.files)}
+			repos, tracked = append(repos, r), append(tracked, r.tracked...)
+			for path := range r.submodules {
+				found.nested, submodules = append(found.nested, path+"/"), append(submodules, path+"/")
+			}
+			return found, err
+		})
+		if err != nil {
 			return err
-		}
-		rules := outerRules(repos) + treeRules(w.Root, found.files)
-		if err := os.WriteFile(w.rulesFile(), []byte(rules), 0o600); err != nil {
-			return err
-		}
-		var tracked []string
-		for _, r := range repos {
-			tracked = append(tracked, r.tracked...)
 		}
 		base, err := w.record(ctx, found, tracked, false)
 		if err != nil {
 			return err
 		}
-		for _, r := range repos {
-			for path := range r.submodules {
-				if entries, err := os.ReadDir(filepath.Join(w.Root, path)); err == nil && len(entries) == 0 {
-					base.Omitted[path+"/"] = omission{Reason: facts.EmptySubmodule}
-				}
+		for _, dir := range submodules {
+			if entries, err := os.ReadDir(filepath.Join(w.Root, dir)); err == nil && len(entries) == 0 {
+				base.Omitted[dir] = omission{Reason: facts.EmptySubmodule}
 			}
 		}
-		w.Base = base
+		slices.Sort(found.ignored)
+		w.Base, w.Ignored, w.Origin = base, found.ignored, cmp.Or(w.Origin, base.Tree)
 		return nil
 	})
 	return repos, err
 }
-
-// survey lists the files that git would, and reads every repository among them.
-func (w *Workspace) survey(ctx context.Context, top *repo) (listing, []*repo, error) {
-	repos := []*repo{top}
-	add := func(prefix string) error {
-		if !isRepo(filepath.Join(w.Root, prefix)) || slices.ContainsFunc(repos, func(r *repo) bool { return r.prefix == prefix }) {
-			return nil
-		}
-		r, err := inspect(ctx, w.Root, prefix)
-		repos = append(repos, r)
-		return err
-	}
-	for done := 0; ; {
-		for ; done < len(repos); done++ {
-			for _, path := range slices.Sorted(maps.Keys(repos[done].submodules)) {
-				if behindLink(w.Root, path+"/.git") {
-					continue
-				}
-				if err := add(path + "/"); err != nil {
-					return listing{}, nil, err
-				}
-			}
-		}
-		if err := os.WriteFile(w.rulesFile(), []byte(outerRules(repos)), 0o600); err != nil {
-			return listing{}, nil, err
-		}
-		found, err := w.list(ctx, "--exclude-from="+w.rulesFile(), "--exclude-per-directory=.gitignore")
-		if err != nil {
-			return listing{}, nil, err
-		}
-		for _, prefix := range found.nested {
-			if err := add(prefix); err != nil {
-				return listing{}, nil, err
-			}
-		}
-		if done == len(repos) { // otherwise there are new rules to list by
-			return found, repos, nil
-		}
-	}
-}
-
-func (w *Workspace) rulesFile() string { return filepath.Join(w.Scratch, "ignore-rules") }
 
 func (w *Workspace) retry(attempt func() error) error {
 	for n := 1; ; n++ {

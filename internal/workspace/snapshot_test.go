@@ -66,9 +66,23 @@ var situations = []struct {
 		files: []string{"added h.py", "added tests/.gitignore", "added tests/conftest.py"},
 	},
 	{
-		name:  "a removed ignore rule does not make the user's secret the agent's",
-		user:  "echo .env >.gitignore; echo secret >.env; mkdir .git/info; echo notes >.git/info/exclude; echo n >notes",
-		agent: "rm .gitignore .git/info/exclude", files: []string{"deleted .gitignore"}, ignored: []string{".env", "notes"},
+		name:  "files that the agent stops ignoring, or adds by force",
+		user:  `printf 'lib/\n*.gen\n' >.gitignore; seq 30 >m.py; git add .`,
+		agent: `echo '*.gen' >.gitignore; mkdir lib; echo u >lib/util.py; mv m.py lib; echo k >k.gen; echo o >other.gen; git add -f k.gen`,
+		files: []string{"modified .gitignore", "added k.gen", "renamed m.py lib/m.py", "added lib/util.py"}, ignored: []string{"other.gen"},
+	},
+	{
+		name:    "ignore rules stop at a nested repository",
+		user:    `echo '*.json' >.gitignore; git init -q inner; echo 1 >inner/mine.json; echo '*.log' >inner/.gitignore`,
+		agent:   "echo 2 >>inner/mine.json; echo n >inner/new.json; touch inner/out.log outer.json",
+		files:   []string{"modified inner/mine.json", "added inner/new.json"},
+		omitted: []facts.Omission{{Path: "inner/.git/", Reason: facts.NestedHistory}}, ignored: []string{"out.log", "outer.json"},
+	},
+	{
+		name: "a partial clone",
+		user: `git config uploadpack.allowFilter true; mv .git ../full; rm -r a.txt dir
+			git clone -q --filter=blob:none --sparse "file://$PWD/../full" .`,
+		agent: `echo x >>a.txt; git commit -qam work`, files: []string{"modified a.txt"},
 	},
 	{
 		name:  "a sparse checkout",
@@ -183,6 +197,18 @@ func TestOnlyTheAgentsWorkIsRecorded(t *testing.T) {
 				}
 			})
 		}
+	}
+}
+
+func TestAFileThatWasIgnoredNeverBecomesTheAgents(t *testing.T) {
+	for _, agent := range []string{"rm .gitignore", "git add -f app/.env cache/old", "git init -q app; git init -q cache"} {
+		t.Run(agent, func(t *testing.T) {
+			f := repoFixture(t, tk.Files{".gitignore": ".env\ncache/\n", "app/a.txt": "a\n"})
+			tk.Write(t, f.user, tk.Files{"app/.env": "secret\n", "cache/old": "secret\n"})
+			got := f.work(f.prepare(f.options(false)), agent)
+			tk.Lacks(t, got.patch, "secret")
+			tk.Equal(t, "omitted", got.omitted[0], facts.Omission{Path: "app/.env", Reason: facts.IgnoredAtStart, Changed: true})
+		})
 	}
 }
 

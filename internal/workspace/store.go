@@ -64,7 +64,7 @@ func openStore(stores string, from origin) (string, error) {
 
 // keep gives a tree a ref, so that even a "git gc" by hand leaves it alone.
 func (w *Workspace) keep(tree string) error {
-	ref := filepath.Join(w.Store, "refs", "tags", tree)
+	ref := filepath.Join(w.Store, "refs", "tags", "tree-"+tree)
 	if fsutil.Exists(ref) {
 		return nil
 	}

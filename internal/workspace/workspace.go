@@ -31,7 +31,7 @@ type Options struct {
 	Stores      string   // the folder of all snapshot stores
 	Scratch     string   // a folder for this workspace's index and ignore rules
 	Private     string   // deputy's state folder, never recorded even if it lies in the project
-	Ignore      []string // further gitignore patterns
+	Leftovers   []string // globs of new files that are not the agent's work
 	MaxFileSize int64
 }
 
@@ -43,12 +43,20 @@ type Workspace struct {
 	// Dir is the project's folder: Root, or a folder below it.
 	Dir  string   `json:"dir"`
 	Base Snapshot `json:"base"`
+	// Source is the folder of the user's that Root is, or is a copy of.
+	Source string `json:"source"`
+	// Origin is the project's tree, which differs from the base's if setup changed files.
+	Origin string `json:"origin"`
+	// Repos are the base's repositories by prefix, and Ignored what they ignored, sorted.
+	Repos   map[string]repoAtBase `json:"repos"`
+	Ignored []string              `json:"ignored,omitempty"`
 	// LeftOut is what the project has and an isolated checkout did not get.
 	LeftOut []facts.Omission `json:"left_out,omitempty"`
 
 	Store       string   `json:"store"`
 	Scratch     string   `json:"scratch"`
-	Ignore      []string `json:"ignore,omitempty"`
+	Private     string   `json:"private,omitempty"`
+	Leftovers   []string `json:"leftovers,omitempty"`
 	MaxFileSize int64    `json:"max_file_size"`
 }
 
@@ -68,8 +76,8 @@ func Prepare(ctx context.Context, o Options) (w *Workspace, notes []string, err 
 		return nil, nil, err
 	}
 	w = &Workspace{
-		Root: from.root, Dir: from.dir, Store: store, Scratch: o.Scratch, MaxFileSize: o.MaxFileSize,
-		Ignore: append(ignoreFolder(from.root, o.Private), o.Ignore...),
+		Source: from.root, Root: from.root, Dir: from.dir, Store: store, Scratch: o.Scratch, MaxFileSize: o.MaxFileSize,
+		Private: below(from.root, o.Private), Leftovers: o.Leftovers,
 	}
 	var repos []*repo
 	if o.Commit == "" {

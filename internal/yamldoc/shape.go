@@ -13,8 +13,9 @@ import (
 // shapeChecker compares a document with the Go type that it will fill. The
 // library does too, but its messages speak of Go types.
 type shapeChecker struct {
-	doc  Doc
-	seen map[visit]bool // aliases must not make the walk endless
+	doc   Doc
+	lines [][]rune       // columns count characters
+	seen  map[visit]bool // aliases must not make the walk endless
 }
 
 type visit struct {
@@ -25,6 +26,9 @@ type visit struct {
 func (c shapeChecker) check(node *yaml.Node, typ reflect.Type, name string) error {
 	if node.Kind == yaml.AliasNode {
 		node = node.Alias
+	}
+	if err := c.checkSwallowed(node, typ); err != nil {
+		return err
 	}
 	if isNull(node) || c.seen[visit{node, typ}] {
 		return nil
@@ -38,6 +42,28 @@ func (c shapeChecker) check(node *yaml.Node, typ reflect.Type, name string) erro
 	default:
 		return c.checkScalar(node, typ, name)
 	}
+}
+
+// checkSwallowed refuses text of which YAML would drop a part in silence: it
+// takes the ! of "! grep TODO" for a tag, and the end of "fix bug #12" for a comment.
+func (c shapeChecker) checkSwallowed(node *yaml.Node, typ reflect.Type) error {
+	if node.Kind != yaml.ScalarNode || node.Line < 1 || node.Line > len(c.lines) {
+		return nil
+	}
+	line := c.lines[node.Line-1]
+	if node.Column < 1 || node.Column > len(line) {
+		return nil
+	}
+	start := line[node.Column-1:]
+	typed := string(start[:min(len(start), len(node.Value)+50)])
+	comment, commented := strings.CutPrefix(typed, node.Value+" #")
+	switch {
+	case strings.HasPrefix(typed, "!") && !strings.HasPrefix(typed, "!!"):
+		return c.doc.errorAt(node.Line, "YAML would drop the ! of %s; put the value in quotes", text.Quote(typed))
+	case commented && typ.Kind() != reflect.Int && comment != "" && comment[0] >= '0' && comment[0] <= '9':
+		return c.doc.errorAt(node.Line, "YAML would cut %s short at the #; put the value in quotes, or a space after the # of a comment", text.Quote(typed))
+	}
+	return nil
 }
 
 func (c shapeChecker) checkMapping(node *yaml.Node, typ reflect.Type, name string) error {

@@ -81,6 +81,9 @@ func Decode(file, source string, out any) (Doc, error) {
 		return doc, nil
 	}
 	shape := shapeChecker{doc: doc, seen: map[visit]bool{}}
+	for line := range strings.SplitSeq(source, "\n") {
+		shape.lines = append(shape.lines, []rune(line))
+	}
 	if err := shape.check(doc.Root, reflect.TypeOf(out).Elem(), "the file"); err != nil {
 		return doc, err
 	}

@@ -1,0 +1,85 @@
+package jobs
+
+import (
+	"io"
+	"path"
+	"strings"
+
+	"github.com/deputy/deputy/internal/api"
+	"github.com/deputy/deputy/internal/fsutil"
+	"github.com/deputy/deputy/internal/round"
+	"github.com/deputy/deputy/internal/text"
+)
+
+// openDiff returns the patch, or its parts for one file or folder.
+func (s *Service) openDiff(run Run, only string) (textFile, error) {
+	dir := s.roundDir(run)
+	switch {
+	case run.Changes == nil && !run.State.Done():
+		return textFile{}, api.Errorf(api.Conflict, "the run is %s, and its diff is recorded when the agent ends; wait for that (poll, or `deputy wait`)", run.State)
+	case run.Changes == nil && run.DiffIncomplete:
+		return textFile{}, api.Errorf(api.Unavailable, "the run's changes could not be recorded; its reason says why, and its files are in %s", run.WorkspacePath)
+	case run.changedFiles() && !fsutil.Exists(dir.Path(round.PatchFile)):
+		return textFile{}, api.Errorf(api.NotFound, "the run's diff was deleted from %s", dir)
+	}
+	if only = path.Clean(only); only == "." {
+		return openText(dir.Path(round.PatchFile))
+	}
+	parts, err := partsAt(dir, only)
+	if err != nil {
+		return textFile{}, err
+	}
+	patch, err := openText(dir.Path(round.PatchFile))
+	if err == nil {
+		parts.whole = patch.SectionReader
+		patch.SectionReader = io.NewSectionReader(parts, 0, parts.size)
+	}
+	return patch, err
+}
+
+func partsAt(dir round.Dir, only string) (*excerpt, error) {
+	parts := &excerpt{}
+	within := func(file string) bool { return strings.HasPrefix(file+"/", only+"/") }
+	for change, err := range round.Records[round.Change](dir.Path(round.FilesFile), 0) {
+		if err != nil {
+			return nil, err
+		}
+		if within(change.Path) || (change.OldPath != "" && within(change.OldPath)) {
+			parts.add(change.Start, change.End)
+		}
+	}
+	if parts.size == 0 {
+		return nil, api.Errorf(api.NotFound, "the run changed nothing at %s; give a path from the summary's files, or leave it out", text.Quote(only))
+	}
+	return parts, nil
+}
+
+// excerpt reads some ranges of a text as if they were joined.
+type excerpt struct {
+	whole  io.ReaderAt
+	ranges []struct{ start, end int64 }
+	size   int64
+}
+
+func (e *excerpt) add(start, end int64) {
+	e.size += end - start
+	if last := len(e.ranges) - 1; last >= 0 && e.ranges[last].end == start {
+		e.ranges[last].end = end
+		return
+	}
+	e.ranges = append(e.ranges, struct{ start, end int64 }{start, end})
+}
+
+func (e *excerpt) ReadAt(p []byte, offset int64) (n int, err error) {
+	for _, r := range e.ranges {
+		if length := r.end - r.start; offset >= length {
+			offset -= length
+			continue
+		}
+		read, err := e.whole.ReadAt(p[n:min(int64(len(p)), int64(n)+r.end-r.start-offset)], r.start+offset)
+		if n, offset = n+read, 0; err != nil || n == len(p) {
+			return n, err
+		}
+	}
+	return n, io.EOF
+}
