@@ -47,7 +47,8 @@ func Unfence(s string) string {
 	if len(fence) < 3 || !closed {
 		return s
 	}
-	return s[:strings.Index(s, fence)] + "\n" + inside + "\n"
+	before, _, _ := strings.Cut(s, fence)
+	return before + "\n" + inside + "\n"
 }
 
 // guessEncoding returns nil for UTF-8 and for what it does not recognise.

@@ -28,9 +28,10 @@ func (r *recording) unrecordedPlace(file string) (place string, why omission) {
 	if !r.isResult {
 		return "", why
 	}
-	var prefix string
+	end := 0
 	for part := range strings.SplitAfterSeq(file, "/") {
-		prefix += part
+		end += len(part)
+		prefix := file[:end]
 		_, ignored := slices.BinarySearch(r.Ignored, prefix)
 		switch _, isRepo := r.Repos[prefix]; {
 		case isRepo: // a submodule in an ignored folder has rules of its own
