@@ -58,6 +58,12 @@ func TestParseWithoutFrontMatter(t *testing.T) {
 	tk.Equal(t, "headline", got.Headline(), "Fix it")
 }
 
+func TestParseTakesValidYAMLThatLooksOdd(t *testing.T) {
+	got, err := Parse("b.md", strings.NewReader("---\ngoal: |\n  \u3000\u3000第一段\n  第二行\ntimeout_seconds: 60 #30\nscope: #1 later\nread_first: &f a.md\nconstraints: [*f]\n---\n"))
+	tk.Check(t, err)
+	tk.Equal(t, "brief", got, Brief{Goal: "第一段\n第二行", TimeoutSeconds: 60, ReadFirst: []string{"a.md"}, Constraints: []string{"a.md"}})
+}
+
 func TestParseNamesTheLine(t *testing.T) {
 	for source, want := range map[string]string{
 		"\n---\ntitle: x\nacceptanse: y\n---\ngoal": `b.md:4: unknown key "acceptanse"; did you mean "acceptance"?`,

@@ -11,22 +11,6 @@ import (
 	"github.com/deputy/deputy/internal/fsutil"
 )
 
-// generatedFolders hold what tools install or cache. They ignore themselves,
-// or are ignored nearly everywhere, so a project often has no rule for them.
-var generatedFolders = []string{"node_modules", ".venv", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".tox"}
-
-// generatedFolder returns the generated folder that holds a file, or "".
-func generatedFolder(file string) string {
-	end := 0
-	for part := range strings.SplitSeq(path.Dir(file), "/") {
-		end += len(part) + 1
-		if slices.Contains(generatedFolders, part) {
-			return file[:end]
-		}
-	}
-	return ""
-}
-
 // outerRules are a repository's rules from outside its work tree, weakest first.
 func (r *repo) outerRules() string {
 	return rulesBelow("", readText(r.globalExcludes())) + rulesBelow("", r.localExcludes())
@@ -34,9 +18,9 @@ func (r *repo) outerRules() string {
 
 // treeRules flattens the .gitignore files of the repository at prefix into one
 // list, which still works after the files have changed. Deeper ones come later, and so win.
-func (w *Workspace) treeRules(prefix string, files []string) string {
+func (w *Workspace) treeRules(prefix string, found listing) string {
 	var ignoreFiles []string
-	for _, file := range files {
+	for _, file := range slices.Concat(found.files, found.hiddenRules) {
 		if path.Base(file) == ".gitignore" {
 			ignoreFiles = append(ignoreFiles, file)
 		}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -41,34 +40,11 @@ func (w *Workspace) isolate(ctx context.Context, from origin, repos []*repo, o O
 	if err := copyMatches(ctx, from.dir, w.Dir, o.Copy); err != nil {
 		return err
 	}
-	redirected, err := redirectLinks(from.root, w.Root)
+	redirected, err := redirectLinks(ctx, from.root, w.Root)
 	if err != nil || (!redirected && o.Commit == "" && len(o.Copy) == 0 && len(w.Base.Omitted) == 0) {
 		return err
 	}
 	return w.Rebase(ctx)
-}
-
-// redirectLinks makes the checkout's absolute links into the project lead
-// into the checkout, or the agent would write the user's files through them.
-func redirectLinks(project, checkout string) (redirected bool, err error) {
-	err = filepath.WalkDir(checkout, func(link string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.Type()&fs.ModeSymlink == 0 {
-			return err
-		}
-		target, err := os.Readlink(link)
-		if err != nil || !filepath.IsAbs(target) {
-			return err
-		}
-		if dir, err := filepath.EvalSymlinks(filepath.Dir(target)); err == nil { // the project may be reached through a link
-			target = filepath.Join(dir, filepath.Base(target))
-		}
-		if !fsutil.Within(project, filepath.Clean(target)) {
-			return nil
-		}
-		redirected = true
-		return errors.Join(os.Remove(link), os.Symlink(filepath.Join(checkout, strings.TrimPrefix(filepath.Clean(target), project)), link))
-	})
-	return redirected, err
 }
 
 // checkOutBase writes out the base snapshot. That brings submodules, LFS

@@ -125,10 +125,10 @@ func TestASubmoduleThatTheAgentChecksOutIsNotItsWork(t *testing.T) {
 
 func TestAnAbsoluteLinkDoesNotLeadBackToTheUsersFiles(t *testing.T) {
 	f := repoFixture(t, tk.Files{"src/m": "mine\n", ".gitignore": "deps/\n"})
-	f.sh(`ln -s "$PWD/src" current; mkdir deps; ln -s "$PWD" deps/self; ln -s /etc system`)
+	f.sh(`ln -s "$PWD/src" current; mkdir deps; ln -s "$PWD" deps/self; ln -s /etc system; git add .; git commit -qm links`)
 	o := f.options(true)
 	o.Copy = []string{"deps"}
-	got := f.work(f.prepare(o), `echo 1 >>current/m; echo 2 >>deps/self/src/m; test "$(readlink system)" = /etc`)
+	got := f.work(f.prepare(o), `git checkout .; git stash; echo 1 >>current/m; echo 2 >>deps/self/src/m; test "$(readlink system)" = /etc`)
 	tk.Equal(t, "files", got.files, []string{"modified src/m"})
 	tk.Equal(t, "the user's file", tk.Read(t, f.user, "src/m"), "mine\n")
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -15,14 +14,17 @@ import (
 
 // listing is what lies in a workspace. A folder's path ends in a slash.
 type listing struct {
-	files      []string // not ignored; every .gitignore counts, even one that ignores itself
-	ignored    []string // files and folders
-	nested     []string // the repositories below the root
-	unreadable []string // folders
+	files       []string // not ignored
+	tracked     []string
+	hiddenRules []string // .gitignore files that are themselves ignored, and work all the same
+	ignored     []string // files and folders
+	nested      []string // the repositories below the root
+	unreadable  []string // folders
 }
 
 func (l *listing) add(more listing) {
 	l.files, l.ignored = append(l.files, more.files...), append(l.ignored, more.ignored...)
+	l.tracked, l.hiddenRules = append(l.tracked, more.tracked...), append(l.hiddenRules, more.hiddenRules...)
 	l.nested, l.unreadable = append(l.nested, more.nested...), append(l.unreadable, more.unreadable...)
 }
 
@@ -53,20 +55,30 @@ func (w *Workspace) walk(visit func(prefix string) (listing, error)) (listing, e
 // listNow lists one repository under its .gitignore files as they are now, and weaker outer rules.
 func (w *Workspace) listNow(ctx context.Context, prefix, outer string) (listing, error) {
 	records, found, err := w.scan(ctx, prefix, outer, "-c", "core.excludesFile="+w.rulesFile(),
-		"status", "--porcelain", "-z", "--untracked-files=all", "--ignored=matching")
+		"status", "--porcelain", "-z", "--untracked-files=all", "--ignored=matching", "--")
 	for _, record := range records { // "?? path" or "!! path"
-		if file := prefix + record[3:]; record[0] == '?' || (path.Base(file) == ".gitignore" && !strings.HasSuffix(file, "/")) {
+		switch file := prefix + record[3:]; {
+		case record[0] == '?':
 			found.note(file)
-		} else {
+		case strings.HasSuffix("/"+file, "/.gitignore"):
+			found.hiddenRules = append(found.hiddenRules, file)
+		default:
 			found.ignored = append(found.ignored, file)
 		}
 	}
 	return found, err
 }
 
-// listUnder lists one repository under the given rules alone.
-func (w *Workspace) listUnder(ctx context.Context, prefix, rules string) (listing, error) {
-	records, found, err := w.scan(ctx, prefix, rules, "ls-files", "-z", "--others", "--exclude-from="+w.rulesFile(), "--exclude=!.gitignore")
+// listUnder lists some places in one repository under the given rules alone.
+func (w *Workspace) listUnder(ctx context.Context, prefix, rules string, places []string) (listing, error) {
+	const maxPlaces = 500 // more would not fit a command line, or save time
+	args := []string{"ls-files", "-z", "--others", "--exclude-from=" + w.rulesFile(), "--"}
+	if len(places) <= maxPlaces {
+		for _, place := range places {
+			args = append(args, ":(literal)"+place[len(prefix):])
+		}
+	}
+	records, found, err := w.scan(ctx, prefix, rules, args...)
 	for _, file := range records {
 		found.note(prefix + file)
 	}
@@ -75,7 +87,7 @@ func (w *Workspace) listUnder(ctx context.Context, prefix, rules string) (listin
 
 // note takes a path that git listed. The only folders that it lists are repositories.
 func (l *listing) note(file string) {
-	if strings.HasSuffix(file, "/") && generatedFolder(file) == "" {
+	if strings.HasSuffix(file, "/") && generatedFolder(file, nil) == "" {
 		l.nested = append(l.nested, file)
 	} else {
 		l.files = append(l.files, file)
@@ -89,7 +101,7 @@ func (w *Workspace) scan(ctx context.Context, prefix, rules string, args ...stri
 		return nil, found, err
 	}
 	if w.Private != "" && strings.HasPrefix(w.Private, prefix) {
-		args = append(slices.Clip(args), "--", ":(exclude,literal)"+strings.TrimPrefix(w.Private, prefix))
+		args = append(slices.Clip(args), ":(exclude,literal)"+strings.TrimPrefix(w.Private, prefix))
 	}
 	var out strings.Builder
 	warnings, err := g.Stream(ctx, nil, &out, args...)

@@ -3,9 +3,6 @@ package workspace
 import (
 	"cmp"
 	"slices"
-	"strings"
-
-	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/deputy/deputy/internal/facts"
 )
@@ -16,37 +13,6 @@ type omissions map[string]omission
 type omission struct {
 	Reason string `json:"reason"`
 	Stamp  string `json:"stamp,omitempty"` // a file's size and time, to notice a change
-}
-
-// unrecordedPlace returns the file or folder, if any, that keeps a new path out
-// of the snapshot. What was ignored or not checked out in the base has no
-// earlier content to compare with, and would pass for the agent's creation.
-func (r *recording) unrecordedPlace(file string) (place string, why omission) {
-	if folder := generatedFolder(file); folder != "" {
-		return folder, omission{Reason: facts.Generated}
-	}
-	if !r.isResult {
-		return "", why
-	}
-	end := 0
-	for part := range strings.SplitAfterSeq(file, "/") {
-		end += len(part)
-		prefix := file[:end]
-		_, ignored := slices.BinarySearch(r.Ignored, prefix)
-		switch _, isRepo := r.Repos[prefix]; {
-		case isRepo: // a submodule in an ignored folder has rules of its own
-			place = ""
-		case r.Base.Omitted[prefix].Reason == facts.EmptySubmodule:
-			return prefix, omission{Reason: facts.EmptySubmodule, Stamp: "filled"}
-		case ignored:
-			place, why = prefix, omission{Reason: facts.IgnoredAtStart}
-		}
-	}
-	return place, why
-}
-
-func (w *Workspace) isLeftover(file string) bool {
-	return slices.ContainsFunc(w.Leftovers, func(glob string) bool { return doublestar.MatchUnvalidated(glob, file) })
 }
 
 // Omitted lists what the base or result does not hold, what changed first.

@@ -36,10 +36,10 @@ func TestFlattenedIgnoreRulesAgreeWithGit(t *testing.T) {
 			files[path.Join(dir, ".gitignore")] = strings.Join(rapid.SliceOfN(pattern, 0, 3).Draw(t, "rules of "+dir), "\n")
 		}
 		tk.Write(t, f.user, files)
-		want := git.Records(f.sh("git init -q --template=; git ls-files -z --others --exclude-standard --exclude='!.gitignore'"))
+		want := git.Records(f.sh("git init -q --template=; git ls-files -z --others --exclude-standard"))
 
 		w := f.prepare(f.options(false))
-		found, err := w.listUnder(t.Context(), "", w.Repos[""].TreeRules)
+		found, err := w.listUnder(t.Context(), "", w.Repos[""].TreeRules, nil)
 		tk.Check(t, err)
 		tk.Equal(t, "the files under the flattened rules", found.files, want)
 		tk.Equal(t, "the files of the base", git.Records(f.sh("git --git-dir="+w.Store+" ls-tree -rz --name-only "+w.Base.Tree)), want)

@@ -36,7 +36,7 @@ type recording struct {
 // record writes a tree of the listed files, the tracked ones and those of the
 // base, which count even where a rule ignores them. In a result, what the base had
 // to omit stays omitted, or it would look like the agent's creation.
-func (w *Workspace) record(ctx context.Context, found listing, tracked []string, isResult bool) (Snapshot, error) {
+func (w *Workspace) record(ctx context.Context, found listing, isResult bool) (Snapshot, error) {
 	r := &recording{Workspace: w, isResult: isResult, held: map[string]bool{}, inBase: map[string]string{}, wanted: map[string]bool{}, omitted: omissions{}}
 	if err := r.readIndex(ctx); err != nil {
 		return Snapshot{}, err
@@ -46,14 +46,19 @@ func (w *Workspace) record(ctx context.Context, found listing, tracked []string,
 			r.omit(file, before.Reason)
 		}
 	}
-	for _, file := range slices.Concat(tracked, slices.Collect(maps.Keys(r.inBase))) {
+	known := slices.Collect(maps.Keys(r.inBase))
+	if !isResult {
+		known = append(known, found.tracked...)
+	}
+	for _, file := range known {
 		r.consider(file)
 	}
-	for _, file := range found.files {
-		if _, decided := r.wanted[file]; decided || (isResult && r.isLeftover(file)) {
+	sieve := w.newSieve(found, known, isResult)
+	for _, file := range slices.Concat(found.files, found.tracked) {
+		if _, decided := r.wanted[file]; decided || (isResult && w.isLeftover(file)) {
 			continue
 		}
-		switch place, why := r.unrecordedPlace(file); {
+		switch place, why := sieve.catch(file); {
 		case place == "":
 			r.consider(file)
 		case why.Reason != facts.Generated || path.Base(file) != ".gitignore": // a cache that ignores itself is no news
@@ -64,7 +69,7 @@ func (w *Workspace) record(ctx context.Context, found listing, tracked []string,
 		}
 	}
 	for _, dir := range found.nested {
-		if place, why := r.unrecordedPlace(dir); place != "" {
+		if place, why := sieve.catch(dir); place != "" {
 			r.omitted[place] = why
 		} else {
 			r.omitted[dir+".git/"] = omission{Reason: facts.NestedHistory}

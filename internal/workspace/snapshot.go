@@ -36,7 +36,7 @@ func (w *Workspace) Snapshot(ctx context.Context) (snapshot Snapshot, err error)
 	err = w.retry(func() error {
 		found, err := w.walk(func(prefix string) (listing, error) { return w.listForResult(ctx, prefix) })
 		if err == nil {
-			snapshot, err = w.record(ctx, found, nil, true)
+			snapshot, err = w.record(ctx, found, true)
 		}
 		return err
 	})
@@ -49,16 +49,23 @@ func (w *Workspace) listForResult(ctx context.Context, prefix string) (listing, 
 	if err != nil {
 		return found, err
 	}
-	if w.treeRules(prefix, found.files) != base.TreeRules { // seldom; flattened rules are slow to match
-		hidden, err := w.listUnder(ctx, prefix, base.OuterRules+base.TreeRules)
+	newlyIgnored := slices.DeleteFunc(found.ignored, func(place string) bool {
+		_, before := w.Ignored[place]
+		return before
+	})
+	if len(newlyIgnored) > 0 && w.treeRules(prefix, found) != base.TreeRules {
+		hidden, err := w.listUnder(ctx, prefix, base.OuterRules+base.TreeRules, newlyIgnored)
 		if err != nil {
 			return found, err
 		}
 		found.add(hidden)
 	}
-	if len(found.ignored) > 0 {
-		found.files = append(found.files, w.trackedNow(ctx, prefix)...)
+	for _, file := range found.hiddenRules {
+		if !slices.Contains(w.HiddenRules, file) {
+			found.files = append(found.files, file)
+		}
 	}
+	found.tracked = w.trackedNow(ctx, prefix)
 	found.nested = slices.AppendSeq(found.nested, maps.Keys(w.Repos))
 	found.nested = slices.DeleteFunc(found.nested, func(other string) bool { return other == prefix || !strings.HasPrefix(other, prefix) })
 	return found, nil
@@ -81,7 +88,7 @@ func (w *Workspace) trackedNow(ctx context.Context, prefix string) []string {
 // later snapshots. It returns the repositories that it met, the top one first.
 func (w *Workspace) baseline(ctx context.Context, top *repo) (repos []*repo, err error) {
 	err = w.retry(func() error {
-		var tracked, submodules []string
+		var submodules []string
 		repos, w.Repos = nil, map[string]repoAtBase{}
 		found, err := w.walk(func(prefix string) (found listing, err error) {
 			r := top
@@ -92,8 +99,8 @@ func (w *Workspace) baseline(ctx context.Context, top *repo) (repos []*repo, err
 			}
 			outer := r.outerRules()
 			found, err = w.listNow(ctx, prefix, outer)
-			w.Repos[prefix] = repoAtBase{OuterRules: outer, TreeRules: w.treeRules(prefix, found.files)}
-			repos, tracked = append(repos, r), append(tracked, r.tracked...)
+			w.Repos[prefix] = repoAtBase{OuterRules: outer, TreeRules: w.treeRules(prefix, found)}
+			repos, found.tracked = append(repos, r), r.tracked
 			for path := range r.submodules {
 				found.nested, submodules = append(found.nested, path+"/"), append(submodules, path+"/")
 			}
@@ -102,7 +109,7 @@ func (w *Workspace) baseline(ctx context.Context, top *repo) (repos []*repo, err
 		if err != nil {
 			return err
 		}
-		base, err := w.record(ctx, found, tracked, false)
+		base, err := w.record(ctx, found, false)
 		if err != nil {
 			return err
 		}
@@ -111,8 +118,8 @@ func (w *Workspace) baseline(ctx context.Context, top *repo) (repos []*repo, err
 				base.Omitted[dir] = omission{Reason: facts.EmptySubmodule}
 			}
 		}
-		slices.Sort(found.ignored)
-		w.Base, w.Ignored, w.Origin = base, found.ignored, cmp.Or(w.Origin, base.Tree)
+		w.Base, w.Origin = base, cmp.Or(w.Origin, base.Tree)
+		w.Ignored, w.HiddenRules = w.identify(found), append(w.HiddenRules, found.hiddenRules...)
 		return nil
 	})
 	return repos, err

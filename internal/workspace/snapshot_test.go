@@ -85,6 +85,34 @@ var situations = []struct {
 		agent: `echo x >>a.txt; git commit -qam work`, files: []string{"modified a.txt"},
 	},
 	{
+		name:  "test fixtures in a folder named like a dependency folder",
+		user:  "mkdir -p old/node_modules/x; seq 30 >old/node_modules/x/i.js; git add .",
+		agent: "mv old/node_modules/x old/node_modules/y; mkdir -p new/node_modules; echo n >new/node_modules/n.js; git add new",
+		files: []string{"added new/node_modules/n.js", "renamed old/node_modules/x/i.js old/node_modules/y/i.js"},
+	},
+	{
+		name:  "tracked files in an ignored folder",
+		user:  "echo dir/ >.gitignore; echo old >dir/old.out",
+		agent: "git mv dir/b.txt dir/moved.txt; echo c >dir/c.txt; git add -f dir/c.txt; echo o >dir/new.out",
+		files: []string{"added dir/c.txt", "renamed dir/b.txt dir/moved.txt"}, ignored: []string{"old.out", "new.out"},
+	},
+	{
+		name:  "the user's folders that ignore themselves",
+		user:  "mkdir env hooks; echo '*' | tee env/.gitignore hooks/.gitignore",
+		agent: "git clean -qfdX; mkdir hooks; echo '*' >hooks/.gitignore; touch hooks/h; echo x >>a.txt",
+		files: []string{"modified a.txt"}, ignored: []string{"env", "h"},
+	},
+	{
+		name:    "build output that says what it is",
+		agent:   "echo /target >.gitignore; mkdir -p target/debug; touch target/CACHEDIR.TAG; " + big + " >target/debug/app",
+		files:   []string{"added .gitignore"},
+		omitted: []facts.Omission{{Path: "target/", Reason: facts.Generated, Changed: true}}, ignored: []string{"target"},
+	},
+	{
+		name:  "a cache tag among source files",
+		agent: "touch dir/CACHEDIR.TAG; echo x >dir/new.txt", files: []string{"added dir/CACHEDIR.TAG", "added dir/new.txt"},
+	},
+	{
 		name:  "a sparse checkout",
 		user:  "git sparse-checkout set --cone --sparse-index elsewhere",
 		agent: `test -z "$(git status --porcelain)"; mkdir outside; echo x >outside/new.txt`, files: []string{"added outside/new.txt"},
@@ -210,6 +238,14 @@ func TestAFileThatWasIgnoredNeverBecomesTheAgents(t *testing.T) {
 			tk.Equal(t, "omitted", got.omitted[0], facts.Omission{Path: "app/.env", Reason: facts.IgnoredAtStart, Changed: true})
 		})
 	}
+}
+
+func TestIgnoredFilesThatMoveWithTheirFolderStayTheUsers(t *testing.T) {
+	f := repoFixture(t, tk.Files{"web/.gitignore": ".env\ndist/\n"})
+	tk.Write(t, f.user, tk.Files{"web/.env": "secret\n", "web/dist/b.js": "built\n"})
+	got := f.work(f.prepare(f.options(false)), "git mv web frontend")
+	tk.Equal(t, "files", got.files, []string{"renamed web/.gitignore frontend/.gitignore"})
+	tk.Equal(t, "omitted", []string{got.omitted[0].Path, got.omitted[1].Path}, []string{"frontend/.env", "frontend/dist/"})
 }
 
 func TestLineEndsAreBytesLikeAnyOther(t *testing.T) {

@@ -47,9 +47,12 @@ type Workspace struct {
 	Source string `json:"source"`
 	// Origin is the project's tree, which differs from the base's if setup changed files.
 	Origin string `json:"origin"`
-	// Repos are the base's repositories by prefix, and Ignored what they ignored, sorted.
-	Repos   map[string]repoAtBase `json:"repos"`
-	Ignored []string              `json:"ignored,omitempty"`
+	// Repos are the base's repositories by prefix.
+	Repos map[string]repoAtBase `json:"repos"`
+	// Ignored maps what was there and ignored in the base to its inode.
+	Ignored map[string]uint64 `json:"ignored,omitempty"`
+	// HiddenRules are the ignored .gitignore files of the project and the base.
+	HiddenRules []string `json:"hidden_rules,omitempty"`
 	// LeftOut is what the project has and an isolated checkout did not get.
 	LeftOut []facts.Omission `json:"left_out,omitempty"`
 

@@ -1,6 +1,7 @@
 package yamldoc
 
 import (
+	"cmp"
 	"encoding"
 	"reflect"
 	"strings"
@@ -60,7 +61,7 @@ func (c shapeChecker) checkSwallowed(node *yaml.Node, typ reflect.Type) error {
 	switch {
 	case strings.HasPrefix(typed, "!") && !strings.HasPrefix(typed, "!!"):
 		return c.doc.errorAt(node.Line, "YAML would drop the ! of %s; put the value in quotes", text.Quote(typed))
-	case commented && typ.Kind() != reflect.Int && comment != "" && comment[0] >= '0' && comment[0] <= '9':
+	case commented && typ.Kind() == reflect.String && !isNull(node) && comment != "" && comment[0] >= '0' && comment[0] <= '9':
 		return c.doc.errorAt(node.Line, "YAML would cut %s short at the #; put the value in quotes, or a space after the # of a comment", text.Quote(typed))
 	}
 	return nil
@@ -85,6 +86,11 @@ func (c shapeChecker) checkMapping(node *yaml.Node, typ reflect.Type, name strin
 		if !known {
 			return c.doc.errorAt(key.Line, "unknown key %s; %s", text.Quote(key.Value), text.Choices(key.Value, fieldNames(typ)))
 		}
+		if item := cmp.Or(value.Alias, value); field.Kind() == reflect.Slice && item.Kind == yaml.ScalarNode && !isNull(item) {
+			// A list of one, written without the brackets.
+			value = &yaml.Node{Kind: yaml.SequenceNode, Tag: "!!seq", Line: value.Line, Content: []*yaml.Node{value}}
+			node.Content[i+1] = value
+		}
 		if err := c.check(value, field, text.Line(key.Value, 100)); err != nil {
 			return err
 		}
@@ -100,10 +106,6 @@ func (c shapeChecker) checkMerge(node *yaml.Node, typ reflect.Type, name string)
 }
 
 func (c shapeChecker) checkList(node *yaml.Node, typ reflect.Type, name string) error {
-	if node.Kind == yaml.ScalarNode { // one item, written without the brackets
-		item := *node
-		*node = yaml.Node{Kind: yaml.SequenceNode, Tag: "!!seq", Line: item.Line, Column: item.Column, Content: []*yaml.Node{&item}}
-	}
 	if node.Kind != yaml.SequenceNode {
 		return c.doc.errorAt(node.Line, `%s must be a list; write one "- item" per line`, name)
 	}

@@ -57,8 +57,18 @@ type Doc struct {
 
 // Decode parses source into the struct that out points to. Unknown keys are errors.
 func Decode(file, source string, out any) (Doc, error) {
+	plain := plainIndentation(source)
+	doc, err := decode(file, plain, out)
+	if err != nil && plain != source { // those spaces may have been text, such as a paragraph's indent
+		if asTyped, errAsTyped := decode(file, source, out); errAsTyped == nil {
+			return asTyped, nil
+		}
+	}
+	return doc, err
+}
+
+func decode(file, source string, out any) (Doc, error) {
 	doc := Doc{file: file}
-	source = plainIndentation(source)
 	decoder := yaml.NewDecoder(strings.NewReader(source))
 	for {
 		var node yaml.Node

@@ -1,0 +1,47 @@
+package workspace
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/deputy/deputy/internal/fsutil"
+)
+
+// redirectLinks makes the checkout's absolute links into the project lead
+// into the checkout, or the agent would write the user's files through them.
+func redirectLinks(ctx context.Context, project, checkout string) (redirected bool, err error) {
+	changed := map[string]bool{}
+	err = filepath.WalkDir(checkout, func(link string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.Type()&fs.ModeSymlink == 0 {
+			return err
+		}
+		target, err := os.Readlink(link)
+		if err != nil || !filepath.IsAbs(target) {
+			return err
+		}
+		target = filepath.Clean(target)
+		if dir, err := filepath.EvalSymlinks(filepath.Dir(target)); err == nil { // the project may be reached through a link
+			target = filepath.Join(dir, filepath.Base(target))
+		}
+		if !fsutil.Within(project, target) {
+			return nil
+		}
+		changed[strings.TrimPrefix(link, checkout+"/")] = true
+		return errors.Join(os.Remove(link), os.Symlink(filepath.Join(checkout, strings.TrimPrefix(target, project)), link))
+	})
+	if err != nil || len(changed) == 0 || !isRepo(checkout) {
+		return len(changed) > 0, err
+	}
+	// Or the agent's "git checkout ." would put them back.
+	g := userGit(checkout)
+	tracked, err := g.List(ctx, "ls-files", "-z")
+	if err == nil {
+		_, err = g.Feed(ctx, slices.DeleteFunc(tracked, func(file string) bool { return !changed[file] }), "update-index", "-z", "--skip-worktree", "--stdin")
+	}
+	return true, err
+}
