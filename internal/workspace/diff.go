@@ -9,8 +9,6 @@ import (
 	"strconv"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/deputy/deputy/internal/facts"
 	"github.com/deputy/deputy/internal/git"
 	"github.com/deputy/deputy/internal/round"
@@ -28,21 +26,21 @@ func (w *Workspace) Diff(ctx context.Context, result Snapshot, patch io.Writer) 
 		return total, nil, nil
 	}
 	g := git.Git{GitDir: w.Store, NoUserConfig: true}
-	args := func(format ...string) []string {
-		return append(append([]string{"diff-tree", "-r", "--find-renames"}, format...), w.Base.Tree, result.Tree)
+	renames := "--find-renames"
+	list := func() ([]string, error) {
+		return g.List(ctx, "diff-tree", "-r", renames, "-z", "--raw", "--numstat", w.Base.Tree, result.Tree)
 	}
-	var records []string
+	records, err := list()
+	// git apply does not see that a renamed link is gone, and refuses a folder in its place.
+	if slices.ContainsFunc(records, func(r string) bool { return strings.HasPrefix(r, ":120000 ") && strings.Contains(r, " R") }) {
+		renames = "--no-renames"
+		records, err = list()
+	}
+	if err != nil {
+		return total, nil, err
+	}
 	sections := &sectionFinder{}
-	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() (err error) {
-		records, err = g.List(ctx, args("-z", "--raw", "--numstat")...)
-		return err
-	})
-	group.Go(func() error {
-		_, err := g.Stream(ctx, nil, io.MultiWriter(patch, sections), args("--patch", "--binary")...)
-		return err
-	})
-	if err := group.Wait(); err != nil {
+	if _, err := g.Stream(ctx, nil, io.MultiWriter(patch, sections), "diff-tree", "-r", renames, "--patch", "--binary", w.Base.Tree, result.Tree); err != nil {
 		return total, nil, err
 	}
 	var changes []round.Change

@@ -62,6 +62,7 @@ func TestThePatchTurnsTheUsersFilesIntoTheResult(t *testing.T) {
 		f := scratchFixture(t, parent)
 		tk.Repo(t, f.user, nil)
 		f.sh(script.Draw(t, "user"))
+		f.sh("find . -depth -type d -empty ! -path './.git/*' -delete") // git cannot hold those
 		w := f.prepare(f.options(true))
 		tk.Equal(t, "the checkout", tk.Tree(t, w.Root, ".git"), tk.Tree(t, f.user, ".git"))
 		f.expectApplies(w, f.work(w, "echo always >z\n"+script.Draw(t, "agent")))

@@ -46,6 +46,11 @@ var situations = []struct {
 		files: []string{"deleted a.txt", "added a.txt/x", "added dir", "deleted dir/b.txt", "added other/b.txt"},
 	},
 	{
+		name:  "a link moves and a folder takes its place",
+		user:  "ln -s a.txt link",
+		agent: "mv link moved; mkdir link; echo x >link/x", files: []string{"deleted link", "added link/x", "added moved"},
+	},
+	{
 		name:  "a same-size edit that restores the file's time",
 		agent: `cp -p a.txt .git/was; echo A >a.txt; touch -r .git/was a.txt`, files: []string{"modified a.txt"},
 	},
