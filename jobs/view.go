@@ -25,7 +25,7 @@ func (s *Service) view(run Run) api.Run {
 		v.Activity = s.whyQueued(run)
 	case !v.Done:
 		v.Activity = s.roundDir(run).LastActivity()
-	case run.changedFiles() || run.DiffIncomplete:
+	case run.MayHaveChanged():
 		v.Phase, v.Settled = "WAIT_REVIEW", v.Workspace == brief.InPlace
 	default:
 		v.Phase, v.Settled = "DONE", true
@@ -62,7 +62,7 @@ func (r *Run) next() string {
 		return "The run is being stopped; call poll with wait_seconds 45 until done is true."
 	case !r.State.Done():
 		return keepPolling
-	case r.State != facts.Finished && (r.changedFiles() || r.DiffIncomplete):
+	case r.State != facts.Finished && r.MayHaveChanged():
 		return "The run did not finish (see reason); call evidence to see its partial work."
 	case r.State != facts.Finished:
 		return "The run did not finish (see reason, and tail for more); to try again, dispatch with a new idempotency_key."

@@ -80,8 +80,9 @@ func (a *app) warnOfSkippedPaths(found *api.Findings) {
 	if here, _ = filepath.EvalSymlinks(here); !fsutil.Within(found.Root, here) {
 		return
 	}
+	skipsAll := workspace.IsPlainInRepo(found.Root)
 	for _, file := range found.Files {
-		if !fsutil.Within(here, filepath.Join(found.Root, file.Path)) || workspace.IsPlainInRepo(found.Root) {
+		if skipsAll || !fsutil.Within(here, filepath.Join(found.Root, file.Path)) {
 			a.aside.Line(terminal.Yellow.Of("Here a plain git apply would skip %s without a word. Use: %s", file.Path, applyCommand(found.Root)))
 			return
 		}

@@ -5,7 +5,6 @@ package daemon
 import (
 	"context"
 	"errors"
-	"io/fs"
 	"log/slog"
 	"net"
 	"net/http"
@@ -15,6 +14,7 @@ import (
 	"github.com/deputy/deputy/internal/api"
 	"github.com/deputy/deputy/internal/auth"
 	"github.com/deputy/deputy/internal/config"
+	"github.com/deputy/deputy/internal/fsutil"
 	"github.com/deputy/deputy/internal/home"
 	"github.com/deputy/deputy/jobs"
 	"github.com/deputy/deputy/mcp"
@@ -158,7 +158,7 @@ func listenOnSocket(h home.Home) (net.Listener, error) {
 		return nil, err
 	}
 	// This process holds the daemon's lock, so a socket that is there is a dead one's.
-	if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err := fsutil.RemoveFile(path); err != nil {
 		return nil, err
 	}
 	listener, err := net.Listen("unix", path)

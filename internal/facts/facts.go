@@ -59,6 +59,11 @@ type Summary struct {
 	EndedAt        time.Time   `json:"ended_at,omitzero"`
 }
 
+// MayHaveChanged reports whether files changed, or whether the diff cannot rule that out.
+func (s Summary) MayHaveChanged() bool {
+	return s.DiffIncomplete || (s.Changes != nil && s.Changes.FilesChanged > 0)
+}
+
 // Now is the current time as it is recorded.
 func Now() time.Time { return time.Now().UTC().Truncate(time.Millisecond) }
 

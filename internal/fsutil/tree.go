@@ -26,7 +26,7 @@ func CopyFile(from, to string) error {
 		return err
 	}
 	// Removing first keeps the write from going through a link at the target.
-	if err := os.Remove(to); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err := RemoveFile(to); err != nil {
 		return err
 	}
 	out, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, info.Mode().Perm())
@@ -38,6 +38,14 @@ func CopyFile(from, to string) error {
 		return err
 	}
 	return os.Chtimes(to, info.ModTime(), info.ModTime())
+}
+
+// RemoveFile deletes a file if there is one.
+func RemoveFile(path string) error {
+	if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
 }
 
 // RemoveTree deletes a folder without following links. Unlike os.RemoveAll it

@@ -116,7 +116,7 @@ func (s *supervisor) carry(ctx context.Context) error {
 	if err := errors.Join(s.publish(), s.recordChanges()); err != nil {
 		return errors.Join(agentErr, err)
 	}
-	changed := s.status.Changes.FilesChanged > 0 || s.status.DiffIncomplete
+	changed := s.status.MayHaveChanged()
 	switch {
 	case agentErr != nil:
 	case s.spec.ReadOnly && changed:

@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/deputy/deputy/internal/facts"
-	"github.com/deputy/deputy/internal/git"
 	"github.com/deputy/deputy/internal/round"
 )
 
@@ -25,7 +24,7 @@ func (w *Workspace) Diff(ctx context.Context, result Snapshot, patch io.Writer) 
 	if result.Tree == w.Base.Tree {
 		return total, nil, nil
 	}
-	g := git.Git{GitDir: w.Store, NoUserConfig: true}
+	g := w.trees()
 	renames := "--find-renames"
 	list := func() ([]string, error) {
 		return g.List(ctx, "diff-tree", "-r", renames, "-z", "--raw", "--numstat", w.Base.Tree, result.Tree)
@@ -63,7 +62,7 @@ func (w *Workspace) Differences(ctx context.Context, from, to string) ([]string,
 	if from == to {
 		return nil, nil
 	}
-	return git.Git{GitDir: w.Store, NoUserConfig: true}.List(ctx, "diff-tree", "-r", "-z", "--name-only", from, to)
+	return w.trees().List(ctx, "diff-tree", "-r", "-z", "--name-only", from, to)
 }
 
 // parseChanges reads "diff-tree -z --raw --numstat": first the raw records of

@@ -3,12 +3,12 @@ package workspace
 import (
 	"context"
 	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/deputy/deputy/internal/fsutil"
 	"github.com/deputy/deputy/internal/git"
 )
 
@@ -126,12 +126,5 @@ func quotedIn(warnings, before, after string) []string {
 
 // removeIndex also removes the lock that a killed git leaves.
 func removeIndex(index string) error {
-	return errors.Join(removeFile(index), removeFile(index+".lock"))
-}
-
-func removeFile(path string) error {
-	if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return nil
+	return errors.Join(fsutil.RemoveFile(index), fsutil.RemoveFile(index+".lock"))
 }

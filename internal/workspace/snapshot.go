@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/deputy/deputy/internal/facts"
+	"github.com/deputy/deputy/internal/fsutil"
 	"github.com/deputy/deputy/internal/git"
 )
 
@@ -71,9 +72,9 @@ func (w *Workspace) listForResult(ctx context.Context, prefix string) (listing, 
 	return found, nil
 }
 
-// trackedNow finds the ignored files that the agent added by force. Its index
-// is read through deputy's git directory, and can only bring more into view,
-// so nothing is lost if it is missing or unreadable.
+// trackedNow lists what the agent's git tracks, ignored files that it added by
+// force included. Its index is read through deputy's git directory, and can
+// only bring more into view, so a missing or unreadable one is no error.
 func (w *Workspace) trackedNow(ctx context.Context, prefix string) []string {
 	g := w.git()
 	g.Index = filepath.Join(gitDirOf(filepath.Join(w.Root, prefix)), "index")
@@ -127,7 +128,7 @@ func (w *Workspace) baseline(ctx context.Context, top *repo) (repos []*repo, err
 
 func (w *Workspace) retry(attempt func() error) error {
 	for n := 1; ; n++ {
-		if err := removeFile(w.index() + ".lock"); err != nil {
+		if err := fsutil.RemoveFile(w.index() + ".lock"); err != nil {
 			return err
 		}
 		err := attempt()

@@ -132,6 +132,9 @@ func (w *Workspace) git() git.Git {
 	return git.Git{GitDir: w.Store, WorkTree: w.Root, Index: w.index(), NoUserConfig: true}
 }
 
+// trees is git for comparing snapshots, which needs no files.
+func (w *Workspace) trees() git.Git { return git.Git{GitDir: w.Store, NoUserConfig: true} }
+
 func conflictNotes(repos []*repo) []string {
 	var paths []string
 	for _, r := range repos {
