@@ -1,0 +1,49 @@
+// Package testreport reads what test runners, compilers and linters print.
+package testreport
+
+import "github.com/deputy/deputy/internal/facts"
+
+// Status is how a test ended.
+type Status string
+
+// The ways in which a test ends. An expected failure and a to-do count as skipped.
+const (
+	Passed  Status = "passed"
+	Failed  Status = "failed"
+	Skipped Status = "skipped"
+)
+
+// Test is one test that a runner named.
+type Test struct {
+	// ID is unique within a report, and the same in any checkout and on any run.
+	ID string `json:"id"`
+	// Suite is its package, file, class or binary, and Name the rest of its ID.
+	Suite  string `json:"suite,omitempty"`
+	Name   string `json:"name"`
+	Status Status `json:"status"`
+	// File, Line and Message say where and why it failed or was skipped, if the runner does.
+	File    string `json:"file,omitempty"`
+	Line    int    `json:"line,omitempty"`
+	Message string `json:"message,omitempty"`
+}
+
+// Breakage is a failure outside any test: a suite did not build or load, or it crashed.
+type Breakage struct {
+	Suite   string `json:"suite"`
+	Message string `json:"message,omitempty"`
+}
+
+// Report is what one command said. Its paths start at the top of the repository.
+type Report struct {
+	// Runners names the test runners whose output was recognised, such as "go test".
+	Runners []string `json:"runners,omitempty"`
+	Tests   []Test   `json:"tests,omitempty"`
+	// The counts include tests that the runner did not name.
+	Passed  int `json:"passed"`
+	Failed  int `json:"failed"`
+	Skipped int `json:"skipped"`
+	// Partial means that some tests ran, or may have run, that Tests does not list.
+	Partial  bool            `json:"partial,omitempty"`
+	Broken   []Breakage      `json:"broken,omitempty"`
+	Problems []facts.Problem `json:"problems,omitempty"`
+}
