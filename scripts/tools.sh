@@ -5,20 +5,25 @@ golangci_lint_version=2.12.2
 shellcheck_version=0.11.0
 git_lfs_version=3.7.1
 uv_version=0.12.21
+pytest_version=9.1.1
+pytest_xdist_version=3.8.0
+ruff_version=0.16.9
+mypy_version=2.3.0
+rust_version=1.95.0
 
 tools=${XDG_CACHE_HOME:-$HOME/.cache}/deputy-dev
 skipped=()
 
 have() { command -v "$1" >/dev/null; }
 
-# Puts a conda-forge package on PATH. Fails where there is no micromamba.
+# from_conda NAME VERSION [PACKAGE...] puts a conda-forge program on PATH. Fails where there is no micromamba.
 from_conda() {
 	local prefix=$tools/conda-$1-$2
 	if [ ! -x "$prefix/bin/$1" ]; then
 		have micromamba || return 1
 		echo "Installing $1 $2" >&2
 		rm -rf "$prefix"
-		micromamba create --quiet --yes --prefix "$prefix" --override-channels --channel conda-forge "$1=$2" >&2 || return 1
+		micromamba create --quiet --yes --prefix "$prefix" --override-channels --channel conda-forge "$1=$2" "${@:3}" >&2 || return 1
 	fi
 	# Only the one program: a package can bring its own git or python along.
 	mkdir -p "$tools/bin"
@@ -39,6 +44,21 @@ from_system() {
 need_git_lfs() { from_conda git-lfs $git_lfs_version || from_system git-lfs; }
 need_uv() { from_conda uv $uv_version || from_system uv; }
 need_shellcheck() { from_conda shellcheck $shellcheck_version || from_system shellcheck; }
+need_pytest() { from_conda pytest $pytest_version pytest-xdist=$pytest_xdist_version || have pytest; }
+need_ruff() { from_conda ruff $ruff_version || have ruff; }
+need_mypy() { from_conda mypy $mypy_version || have mypy; }
+
+need_cargo() {
+	have cargo && return
+	local prefix=$tools/conda-rust-$rust_version
+	if [ ! -x "$prefix/bin/cargo" ]; then
+		have micromamba || return 1
+		echo "Installing Rust $rust_version" >&2
+		micromamba create --quiet --yes --prefix "$prefix" --override-channels --channel conda-forge "rust=$rust_version" >&2 || return 1
+	fi
+	# The whole folder: cargo needs rustc, rustdoc and a linker.
+	PATH=$PATH:$prefix/bin
+}
 
 need_golangci_lint() {
 	from_conda golangci-lint $golangci_lint_version ||
@@ -51,7 +71,7 @@ need_node_packages() {
 	local dir
 	dir=$tools/node-$(git hash-object e2e/node/package-lock.json)
 	if [ ! -e "$dir/installed" ]; then
-		echo "Installing the agent CLIs and MCP clients" >&2
+		echo "Installing the agent CLIs, MCP clients and test runners" >&2
 		mkdir -p "$dir/home"
 		cp e2e/node/package.json e2e/node/package-lock.json "$dir"
 		# Not "npm ci", which wants the lock file to list the binaries of every platform.
