@@ -1,0 +1,275 @@
+package testreport
+
+import (
+	"path/filepath"
+	"strings"
+)
+
+// maxGoLogs is the most tests of one package whose output is held at a time.
+const maxGoLogs = 5000
+
+// goPackage follows the test binary of one package.
+type goPackage struct {
+	site    site
+	tests   []*goTest
+	byName  map[string]*goTest
+	current *goTest // whose output is being printed
+	running int
+	logs    int // tests whose output is held
+	unnamed tally
+
+	verbose bool
+	empty   bool
+	unbuilt bool
+	verdict string  // PASS or FAIL, which a binary prints unless it crashes
+	crash   cause   // from "panic:" on
+	inStack bool    // the crash has come to its stack traces
+	stray   excerpt // what was printed outside any test
+}
+
+type goTest struct {
+	name            string
+	status          Status
+	running, paused bool
+	output          cause
+}
+
+// busy reports whether the binary is known to be running, so that all output is its own.
+func (p *goPackage) busy() bool { return len(p.tests) > 0 && p.verdict == "" }
+
+func (p *goPackage) read(line string) bool {
+	if !p.readProgress(line) && !p.readResult(line) {
+		p.readOutput(line)
+	}
+	return p.busy()
+}
+
+func (p *goPackage) readProgress(line string) bool {
+	_, rest, ok := strings.Cut(line, "=== ")
+	if !ok || line[0] == ' ' || len(rest) < len("RUN   ") {
+		return false
+	}
+	switch name := rest[len("RUN   "):]; rest[:len("RUN   ")] {
+	case "RUN   ":
+		p.start(name)
+	case "PAUSE ":
+		p.pause(name, true)
+	case "CONT  ":
+		p.pause(name, false)
+	case "NAME  ":
+		p.current = p.byName[name]
+	default:
+		return false
+	}
+	return true
+}
+
+func (p *goPackage) readResult(line string) bool {
+	at := strings.LastIndex(line, "--- ")
+	if at < 0 {
+		return false
+	}
+	word, rest, _ := strings.Cut(line[at+len("--- "):], ": ")
+	name, _, timed := strings.Cut(rest, " (")
+	status := goStatus(word)
+	// Subtests are indented by their depth. Anything deeper was logged.
+	indent := indentOf(line)
+	if status == "" || !timed || indent > 0 && (indent != at || indent > 4*strings.Count(name, "/")) {
+		return false
+	}
+	if !p.verbose && status == Failed {
+		p.test(name)
+	}
+	return p.finish(name, status)
+}
+
+func goStatus(word string) Status {
+	switch word {
+	case "PASS", "pass":
+		return Passed
+	case "FAIL", "fail":
+		return Failed
+	case "SKIP", "skip":
+		return Skipped
+	}
+	return ""
+}
+
+func (p *goPackage) readEvent(e goEvent) {
+	switch e.Action {
+	case "run":
+		p.start(e.Test)
+	case "pause", "cont":
+		p.pause(e.Test, e.Action == "pause")
+	case "pass", "fail", "skip":
+		p.finish(e.Test, goStatus(e.Action))
+	case "output":
+		if !hasAnyPrefix(strings.TrimLeft(e.Output, " "), "=== ", "--- PASS: ", "--- FAIL: ", "--- SKIP: ") {
+			p.current = p.byName[e.Test]
+			p.readOutput(e.Output)
+		}
+	}
+}
+
+func (p *goPackage) test(name string) *goTest {
+	t := p.byName[name]
+	if t == nil && p.site.admit(len(name)) {
+		if p.byName == nil {
+			p.byName = map[string]*goTest{}
+		}
+		t = &goTest{name: strings.Clone(name)}
+		p.byName[t.name], p.tests = t, append(p.tests, t)
+	}
+	return t
+}
+
+func (p *goPackage) start(name string) {
+	p.verbose, p.verdict = true, ""
+	if p.current = p.test(name); p.current != nil && !p.current.running {
+		p.current.running = true
+		p.running++
+	}
+}
+
+func (p *goPackage) pause(name string, paused bool) {
+	if p.current = p.byName[name]; p.current != nil {
+		p.current.paused = paused
+	}
+}
+
+// finish believes a result only of a test that is known to have started.
+func (p *goPackage) finish(name string, status Status) bool {
+	t := p.byName[name]
+	if t == nil {
+		if p.site.overflow {
+			p.unnamed.add(status, 1)
+		}
+		return false
+	}
+	if t.running {
+		t.running = false
+		p.running--
+	}
+	if t.status == "" || outranks(status, t.status) {
+		t.status = status
+	}
+	p.current, p.verdict = t, ""
+	if t.status == Passed {
+		if len(t.output.kept) > 0 {
+			p.logs--
+		}
+		p.current, t.output = nil, cause{}
+	}
+	return true
+}
+
+func (p *goPackage) readOutput(line string) {
+	switch {
+	case (line == "PASS" || line == "FAIL") && p.running == 0:
+		p.verdict, p.current = line, nil
+	case hasAnyPrefix(line, "ok  \t", "FAIL\t", "?   \t"):
+		p.empty = strings.HasSuffix(line, "[no test files]") || strings.HasSuffix(line, "[no tests to run]")
+		p.unbuilt = strings.HasSuffix(line, " failed]")
+	case hasAnyPrefix(line, "panic: ", "fatal error: "):
+		p.crash, p.inStack, p.verdict = cause{}, false, ""
+		p.crash.add(line)
+	case p.current != nil && len(p.crash.kept) == 0:
+		p.log(&p.current.output, line)
+	case len(p.crash.kept) == 0:
+		p.stray.add(line)
+	default:
+		p.readCrash(line)
+	}
+}
+
+// log keeps a test's output. The last place that it logged from is the likeliest to be the failure.
+func (p *goPackage) log(output *cause, line string) {
+	if len(output.kept) == 0 {
+		if strings.TrimSpace(line) == "" || p.logs >= maxGoLogs {
+			return
+		}
+		p.logs++
+	}
+	output.add(line)
+	if file, at, ok := goLocation(strings.TrimLeft(line, " ")); ok && line[0] == ' ' {
+		output.file, output.line = strings.Clone(file), at
+	}
+}
+
+func (p *goPackage) readCrash(line string) {
+	if strings.HasPrefix(line, "goroutine ") {
+		p.inStack = true
+	}
+	if !p.inStack {
+		p.crash.add(line)
+	} else if frame, ok := strings.CutPrefix(line, "\t/"); ok && p.crash.file == "" {
+		if file, at, ok := goLocation("/" + frame); ok && p.site.owns(file) {
+			p.crash.file, p.crash.line = file, at
+		}
+	}
+}
+
+// goLocation reads the "cart.go:12" that a line starts with.
+func goLocation(line string) (file string, at int, ok bool) {
+	stem, rest, ok := strings.Cut(line, ".go:")
+	if !ok || len(stem) > maxName || stem == "" || stem[0] != '/' && strings.ContainsAny(stem, " \t") {
+		return "", 0, false
+	}
+	at = number(rest[:len(rest)-len(strings.TrimLeft(rest, "0123456789"))])
+	return line[:len(stem)+len(".go")], at, at > 0
+}
+
+// addTo lists the tests in a run, now that the package's name and result are known.
+func (p *goPackage) addTo(r *run, name string, failed bool) {
+	crashed := failed && p.verdict == ""
+	explained := p.unnamed.failed > 0
+	for _, t := range p.tests {
+		if crashed && t.running && !t.paused {
+			t.status = Failed
+		}
+		if t.status == "" || t.status == Failed && !failed { // it never ran, or is only something that a test printed
+			continue
+		}
+		explained = explained || t.status == Failed
+		test := r.addAdmitted(name, t.name, t.status)
+		if t.output.file != "" {
+			t.output.file = p.locate(name, t.output.file)
+		}
+		p.site.explain(test, &t.output)
+		if crashed && t.status == Failed && (t.running || t == p.current) {
+			p.site.explain(test, &p.crash)
+		}
+	}
+	if failed && (crashed || !explained) {
+		r.addBroken(name, p.breakage())
+	}
+	r.unnamed = r.unnamed.plus(p.unnamed)
+	r.partial = r.partial || !p.verbose && !p.empty
+}
+
+func (p *goPackage) breakage() string {
+	switch {
+	case len(p.crash.kept) > 0:
+		return p.crash.String()
+	case p.current != nil && p.current.running:
+		return "the test binary ended during " + p.current.name + "\n" + p.current.output.String()
+	}
+	return "the test binary failed outside any test\n" + p.stray.String()
+}
+
+// locate finds a file that a test names without its folder. The folder is
+// some ending of the import path, wherever the module starts.
+func (p *goPackage) locate(importPath, file string) string {
+	if filepath.IsAbs(file) {
+		return file
+	}
+	for folder, more := importPath, len(importPath) < maxName; more; {
+		_, folder, more = strings.Cut(folder, "/")
+		for _, base := range []string{p.site.dir, p.site.roots[0]} {
+			if path := filepath.Join(base, folder, file); p.site.has(p.site.path(path)) {
+				return path
+			}
+		}
+	}
+	return ""
+}

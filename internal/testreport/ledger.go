@@ -1,0 +1,101 @@
+package testreport
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/deputy/deputy/internal/facts"
+)
+
+// Limits on what is kept of one command. Tests beyond them are only counted.
+const (
+	maxTests    = 200_000
+	maxBytes    = 64 << 20
+	maxProblems = 1000
+	maxBroken   = 1000
+	maxName     = 1000
+	maxMessage  = 600
+)
+
+// ledger holds what the readers of one command have found, within the limits.
+type ledger struct {
+	runs     []*run
+	problems []facts.Problem
+	entries  int
+	bytes    int
+	overflow bool
+}
+
+func (l *ledger) spend(bytes int) bool {
+	if l.bytes+bytes > maxBytes {
+		return false
+	}
+	l.bytes += bytes
+	return true
+}
+
+// admit makes room for one more test, or anything of its size.
+func (l *ledger) admit(bytes int) bool {
+	if l.entries >= maxTests || !l.spend(bytes) {
+		l.overflow = true
+		return false
+	}
+	l.entries++
+	return true
+}
+
+// record makes a run part of the report.
+func (l *ledger) record(r *run) {
+	if len(l.runs) < maxTests {
+		l.runs = append(l.runs, r)
+	} else {
+		l.overflow = true
+	}
+}
+
+// report adds up runs. A test that is in several of them is one test.
+func (l *ledger) report(runs []*run) Report {
+	report := Report{Partial: l.overflow, Problems: l.problems}
+	var total tally
+	byID := map[string]*Test{}
+	for _, r := range runs {
+		if r.runner != "" && !slices.Contains(report.Runners, r.runner) {
+			report.Runners = append(report.Runners, r.runner)
+		}
+		report.Partial = report.Partial || r.partial || r.cutShort
+		total = total.plus(r.unnamed)
+		for _, broken := range r.broken {
+			if len(report.Broken) < maxBroken && !slices.Contains(report.Broken, broken) {
+				report.Broken = append(report.Broken, broken)
+			}
+		}
+		for _, test := range numberNamesakes(r.tests) {
+			if first := byID[test.ID]; first == nil || outranks(test.Status, first.Status) {
+				byID[test.ID] = test
+			}
+		}
+	}
+	for _, test := range byID {
+		total.add(test.Status, 1)
+		report.Tests = append(report.Tests, *test)
+	}
+	slices.SortFunc(report.Tests, func(a, b Test) int { return cmp.Compare(a.ID, b.ID) })
+	report.Passed, report.Failed, report.Skipped = total.passed, total.failed, total.skipped
+	return report
+}
+
+// numberNamesakes adds " #2", " #3" and so on to the later tests of one name.
+func numberNamesakes(tests []*Test) []*Test {
+	uses := make(map[string]int, len(tests))
+	for _, test := range tests {
+		for uses[test.ID]++; uses[test.ID] > 1; uses[test.ID]++ {
+			suffix := fmt.Sprintf(" #%d", uses[test.ID])
+			test.ID, test.Name = test.ID+suffix, test.Name+suffix
+		}
+	}
+	return tests
+}
+
+// outranks says which of two results of one test stands.
+func outranks(a, b Status) bool { return a != b && (a == Failed || b == Skipped) }

@@ -1,0 +1,105 @@
+package testreport
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/deputy/deputy/internal/facts"
+	"github.com/deputy/deputy/internal/text"
+)
+
+// problemReader reads the errors of compilers, type checkers and linters. It
+// sees only the lines that no test runner has claimed.
+type problemReader struct {
+	site     site
+	previous string // rustc and ruff print a message, and then its place
+	file     string // ESLint prints a file, and then its messages
+}
+
+var (
+	// Each captures a file, a line and a message.
+	oneLineProblems = []struct {
+		hint   string
+		format patternFunc
+	}{
+		{".go:", pattern(`^(?:vet: )?([^\s:]+\.go):(\d+):\d+: (.+)$`)},
+		{".go:", pattern(`^([^\s:]+\.go):(\d+): (.+ \(\w+\))$`)}, // golangci-lint
+		{"): error TS", pattern(`^(\S.*?)\((\d+),\d+\): error (TS\d+: .+)$`)},
+		{" - error TS", pattern(`^(\S.*?):(\d+):\d+ - error (TS\d+: .+)$`)},
+		{"error", pattern(`^([^\s:][^:]*\.\w+):(\d+)(?::\d+)*: (?:fatal )?error(?:: |(\[\w+\]: ))(.+)$`)}, // gcc, mypy, javac
+		{".py", pattern(`^([^\s:][^:]*\.pyi?):(\d+):\d+: ((?:[A-Z]+\d+|[a-z-]+:|SyntaxError:) .+)$`)},     // ruff, flake8
+	}
+	arrowPlace    = pattern(`^ +--> (.+):(\d+):\d+$`)
+	arrowMessage  = pattern(`^(?:error: (.+)|error\[(\w+)\]: (.+)|([A-Z]+\d+ .+|invalid-syntax: .+))$`)
+	eslintMessage = pattern(`^ +(\d+):\d+ +error +(.+?)(?:  +(\S+))?$`)
+)
+
+func (p *problemReader) read(line string) bool {
+	previous := p.previous
+	p.previous = line
+	switch {
+	case len(p.site.problems) >= maxProblems:
+	case line == "":
+		p.file = ""
+	case line[0] == ' ':
+		p.readIndented(previous, line)
+	case line[0] == '/' && !strings.Contains(line, ":"):
+		p.file = line
+	case hasLineNumber(line):
+		for _, kind := range oneLineProblems {
+			if !strings.Contains(line, kind.hint) {
+				continue
+			}
+			if m := kind.format().FindStringSubmatch(line); m != nil {
+				p.add(m[1], m[2], strings.Join(m[3:], ""))
+				break
+			}
+		}
+	}
+	return false
+}
+
+// hasLineNumber is a cheap test for "name.ext:1" or "name.ext(1".
+func hasLineNumber(line string) bool {
+	for i := 1; i < min(len(line)-1, maxName); i++ {
+		if (line[i] == ':' || line[i] == '(') && line[i+1] >= '1' && line[i+1] <= '9' && line[i-1] >= 'A' {
+			return true
+		}
+	}
+	return false
+}
+
+func (p *problemReader) readIndented(previous, line string) {
+	if strings.Contains(line, " --> ") {
+		if place, m := arrowPlace().FindStringSubmatch(line), arrowMessage().FindStringSubmatch(previous); place != nil && m != nil {
+			message := m[1] + m[4]
+			if m[2] != "" {
+				message = m[2] + ": " + m[3]
+			}
+			p.add(place[1], place[2], message)
+		}
+	} else if p.file != "" && strings.Contains(line, " error ") {
+		if m := eslintMessage().FindStringSubmatch(line); m != nil {
+			if m[3] != "" {
+				m[2] += " (" + m[3] + ")"
+			}
+			p.add(p.file, m[1], m[2])
+		}
+	}
+}
+
+func (p *problemReader) add(file, line, message string) {
+	path := p.site.path(file)
+	// In a workspace, cargo's paths start at its top wherever it runs.
+	if !filepath.IsAbs(file) && strings.HasSuffix(file, ".rs") && !p.site.has(path) && p.site.has(file) {
+		path = filepath.Clean(file)
+	}
+	message = strings.Replace(message, " [*] ", " ", 1) // ruff can fix it
+	problem := facts.Problem{File: text.Line(path, maxName), Line: number(line), Message: text.Line(p.site.scrub(message), maxMessage)}
+	if !slices.Contains(p.site.problems, problem) {
+		p.site.problems = append(p.site.problems, problem)
+	}
+}
+
+func (p *problemReader) end() {}

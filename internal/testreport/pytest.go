@@ -1,0 +1,344 @@
+package testreport
+
+import (
+	"cmp"
+	"strings"
+)
+
+type pytestPhase int
+
+const (
+	pytestProgress pytestPhase = iota
+	pytestFailures             // tracebacks, and what the tests printed
+	pytestSummary              // "short test summary info"
+	pytestOther                // warnings, coverage and so on
+)
+
+// pytestReader reads pytest at any verbosity, with or without xdist.
+type pytestReader struct {
+	site    site
+	session *pytestSession
+}
+
+type pytestSession struct {
+	*run
+	phase    pytestPhase
+	nested   int // sessions inside a test's captured output
+	rootdir  string
+	suites   map[string]string
+	byID     map[string]*Test
+	verbose  bool
+	awaiting string // under -s, the test whose verdict comes after its output
+	twice    tally  // tests that pytest also counts as errors, for their teardown
+
+	causes     map[string][]*cause // by heading, in order
+	cause      *cause
+	collecting []string // the files that could not be collected
+}
+
+var (
+	pytestTotals   = pattern(`^(?:no tests ran|\d+ (?:subtests )?(?:passed|failed|skipped|deselected|xfailed|xpassed|warnings?|errors?|rerun)(?:, \d+ [a-z ]+)*) in [\d.]+(?:s| seconds)(?: \(.*\))?$`)
+	pytestLocation = pattern(`^(\S+\.py):(\d+):(?: |$)`)
+)
+
+func (p *pytestReader) open() *pytestSession {
+	if p.session == nil {
+		p.session = &pytestSession{
+			run: p.site.begin("pytest", "::"), suites: map[string]string{},
+			byID: map[string]*Test{}, causes: map[string][]*cause{},
+		}
+	}
+	return p.session
+}
+
+func (p *pytestReader) read(line string) bool {
+	s := p.session
+	title, titled := banner(line, '=')
+	switch {
+	case title == "test session starts" && s != nil && s.phase != pytestProgress:
+		s.nested++
+	case title == "test session starts":
+		p.end()
+		p.open()
+	case isPytestTotals(title):
+		if p.open().nested--; p.session.nested < 0 {
+			p.session.finish(parseTally(title))
+			p.session = nil
+		}
+	case s != nil && s.nested > 0:
+	case titled && (s != nil || title == "FAILURES" || title == "ERRORS" || title == "short test summary info"):
+		p.open().enter(title)
+	case s != nil:
+		s.read(line)
+	case strings.HasPrefix(line, "ImportError while loading conftest '"):
+		s = p.open()
+		s.phase = pytestFailures
+		s.readFailure("_ ERROR collecting " + strings.Split(line, "'")[1] + " _")
+	default: // -q prints no header
+		if _, rest, ok := cutPytestID(line); !strings.HasPrefix(line, "[gw") && (!ok || !strings.HasPrefix(rest, " ")) {
+			return false
+		}
+		return p.readHeadless(line)
+	}
+	return true
+}
+
+// readHeadless starts a session at the first line that gives a test's verdict.
+func (p *pytestReader) readHeadless(line string) bool {
+	id, rest, _ := cutPytestID(line)
+	_, _, fromWorker := cutWorkerVerdict(line)
+	if !fromWorker && pytestVerdict(rest) == "" && !strings.Contains(id, ".py::") {
+		return false
+	}
+	p.open().read(line)
+	return true
+}
+
+func isPytestTotals(title string) bool {
+	return title != "" && (title[0] == 'n' || title[0] >= '0' && title[0] <= '9') &&
+		(strings.HasSuffix(title, "s") || strings.HasSuffix(title, ")")) &&
+		strings.Contains(title, " in ") && pytestTotals().MatchString(title)
+}
+
+// banner returns the title of a line such as "=== title ===", and otherwise the line.
+func banner(line string, rule byte) (title string, ok bool) {
+	if len(line) < 5 || line[0] != rule || line[len(line)-1] != rule {
+		return line, false
+	}
+	inner := strings.Trim(line, string(rule))
+	if len(inner) < 3 || inner[0] != ' ' || inner[len(inner)-1] != ' ' {
+		return line, false
+	}
+	return inner[1 : len(inner)-1], true
+}
+
+// end closes a session that never came to its totals.
+func (p *pytestReader) end() {
+	if s := p.session; s != nil {
+		s.finish(tally{})
+		s.cutShort = true
+		p.session = nil
+	}
+}
+
+func (s *pytestSession) enter(title string) {
+	s.cause = nil
+	switch title {
+	case "FAILURES", "ERRORS":
+		s.phase = pytestFailures
+	case "short test summary info":
+		s.phase = pytestSummary
+	default:
+		if s.phase == pytestSummary || s.phase == pytestProgress && strings.HasPrefix(title, "warnings summary") {
+			s.phase = pytestOther
+		}
+	}
+}
+
+func (s *pytestSession) read(line string) {
+	if _, stopped := banner(line, '!'); stopped { // by -x, or by an error in collection
+		s.cutShort = true
+		return
+	}
+	switch s.phase {
+	case pytestProgress:
+		s.readProgress(line)
+	case pytestFailures:
+		s.readFailure(line)
+	case pytestSummary:
+		s.readSummary(line)
+	}
+}
+
+func (s *pytestSession) readProgress(line string) {
+	if dir, ok := strings.CutPrefix(line, "rootdir: "); ok {
+		s.rootdir, _, _ = strings.Cut(dir, ", ")
+		return
+	}
+	if id, status, ok := cutWorkerVerdict(line); ok {
+		s.verbose, s.awaiting = true, ""
+		s.result(id, status)
+		return
+	}
+	id, rest, ok := cutPytestID(line)
+	if ok {
+		s.awaiting = id
+	}
+	if status := pytestVerdict(rest); status != "" && s.awaiting != "" {
+		s.verbose = true
+		test := s.result(s.awaiting, status)
+		if _, reason, ok := strings.Cut(rest, " ("); ok && test != nil && test.Status == Skipped {
+			test.Message = s.site.message(reason[:max(0, strings.LastIndexByte(reason, ')'))])
+		}
+		s.awaiting = ""
+	}
+}
+
+// cutWorkerVerdict reads xdist's "[gw1] [ 12%] FAILED id".
+func cutWorkerVerdict(line string) (id string, status Status, ok bool) {
+	if !strings.HasPrefix(line, "[gw") {
+		return "", "", false
+	}
+	for strings.HasPrefix(line, "[") {
+		_, line, _ = strings.Cut(line, "] ")
+	}
+	word, rest, _ := strings.Cut(line, " ")
+	id, _, ok = cutPytestID(rest)
+	status = pytestVerdict(word)
+	return id, status, ok && status != ""
+}
+
+// cutPytestID splits a line after the "file::name[parameters]" that it starts with.
+func cutPytestID(line string) (id, rest string, ok bool) {
+	at := strings.Index(line, "::")
+	if at < 1 || !strings.Contains(line[:at], ".") || strings.ContainsAny(line[:at], " \t") && !strings.HasSuffix(line[:at], ".py") || line[0] == ' ' {
+		return "", line, false
+	}
+	end := strings.IndexAny(line[at:], " [")
+	if end < 0 {
+		return line, "", true
+	}
+	if end += at; line[end] == ' ' {
+		return line[:end], line[end:], true
+	}
+	// Parameters can hold anything, so they end where what follows makes sense.
+	first := len(line)
+	for i := end; i < len(line); i++ {
+		if after := line[i+1:]; line[i] == ']' && (after == "" || after[0] == ' ') {
+			balanced := first == len(line) && strings.Count(line[end:i], "[") == strings.Count(line[end:i+1], "]")
+			if after == "" && first == len(line) || hasAnyPrefix(after, " PASSED", " FAILED", " ERROR", " SKIPPED", " XFAIL", " XPASS") || balanced && strings.HasPrefix(after, " - ") {
+				return line[:i+1], after, true
+			}
+			first = min(first, i+1)
+		}
+	}
+	return line[:first], line[first:], true
+}
+
+// pytestVerdict finds the verdict in what follows a test's ID. Under -s, the test's output touches it on either side.
+func pytestVerdict(rest string) Status {
+	rest = strings.TrimSpace(rest)
+	if inherited, ok := strings.CutPrefix(rest, "<- "); ok {
+		_, rest, _ = strings.Cut(inherited, " ")
+	}
+	for _, v := range []struct {
+		word   string
+		status Status
+	}{{"PASSED", Passed}, {"FAILED", Failed}, {"SKIPPED", Skipped}, {"XFAIL", Skipped}, {"XPASS", Passed}, {"ERROR", Failed}} {
+		after, starts := strings.CutPrefix(rest, v.word)
+		logged := strings.HasPrefix(after, ":") || strings.HasPrefix(after, " ") && !hasAnyPrefix(strings.TrimLeft(after, " "), "[", "(")
+		if starts && !logged || strings.HasSuffix(rest, v.word) && !strings.HasSuffix(rest, " "+v.word) {
+			return v.status
+		}
+	}
+	return ""
+}
+
+func (s *pytestSession) result(id string, status Status) *Test {
+	test := s.byID[id]
+	if test == nil {
+		file, name, _ := strings.Cut(id, "::")
+		if test = s.add(s.suite(file), name, status); test != nil && s.site.spend(len(id)) {
+			s.byID[strings.Clone(id)] = test
+		}
+	} else if status == Failed && test.Status != Failed {
+		s.twice.add(test.Status, 1)
+		test.Status, test.Message = Failed, ""
+	}
+	return test
+}
+
+// suite finds a test file. The command may have changed its folder, which then is likely the rootdir.
+func (s *pytestSession) suite(file string) string {
+	path, known := s.suites[file]
+	if !known {
+		path = s.site.path(file)
+		if other := s.site.in(s.rootdir).path(file); s.rootdir != "" && !s.site.has(path) && s.site.has(other) {
+			path = other
+		}
+		if s.site.spend(len(file) + len(path) + maxName) {
+			s.suites[strings.Clone(file)] = path
+		}
+	}
+	return path
+}
+
+func (s *pytestSession) readFailure(line string) {
+	if heading, ok := banner(line, '_'); ok && strings.Trim(heading, "_ ") != "" {
+		s.startFailure(heading)
+		return
+	}
+	switch _, captured := banner(line, '-'); {
+	case s.cause == nil:
+	case captured:
+		s.cause = nil
+	case hasAnyPrefix(line, "E  ", "[XPASS(strict)]"):
+		s.cause.add(strings.TrimPrefix(line, "E"))
+	case strings.Contains(line, ".py:"):
+		if m := pytestLocation().FindStringSubmatch(line); m != nil && s.site.owns(m[1]) {
+			s.cause.file, s.cause.line = m[1], number(m[2])
+		}
+	}
+}
+
+func (s *pytestSession) startFailure(heading string) {
+	if s.cause = nil; !s.site.spend(len(heading) + 8*maxMessage) {
+		return
+	}
+	heading, _ = cutAnyPrefix(heading, "ERROR at setup of ", "ERROR at teardown of ")
+	heading, uncollected := strings.CutPrefix(heading, "ERROR collecting ")
+	if uncollected && s.causes[heading] == nil {
+		s.collecting = append(s.collecting, heading)
+	}
+	s.cause = &cause{}
+	s.causes[heading] = append(s.causes[heading], s.cause)
+}
+
+func (s *pytestSession) readSummary(line string) {
+	word, rest, _ := strings.Cut(line, " ")
+	status := pytestVerdict(word)
+	id, why, ok := cutPytestID(rest)
+	switch {
+	case ok && status != "" && (!s.verbose || status == Failed):
+		if test := s.result(id, status); test != nil && status == Failed && test.Message == "" {
+			test.Message = s.site.message(strings.TrimPrefix(why, " - "))
+		}
+	case !ok && word == "ERROR":
+		if file, why, _ := strings.Cut(rest, " - "); s.causes[file] == nil {
+			if s.startFailure("ERROR collecting " + file); s.cause != nil {
+				s.cause.add(why)
+			}
+		}
+	}
+}
+
+func (s *pytestSession) finish(totals tally) {
+	for _, file := range s.collecting {
+		s.addBroken(s.suite(file), cmp.Or(s.causes[file][0].String(), "it could not be collected"))
+	}
+	for _, test := range s.tests {
+		if test.Status == Failed {
+			s.explain(test)
+		}
+	}
+	s.settle(totals.minus(s.twice).minus(tally{failed: len(s.collecting)}))
+	if s.verbose && !s.site.overflow {
+		// Every test was named. The other failures are subtests, and the other skips whole files.
+		s.unnamed.failed, s.partial = 0, s.unnamed.passed > 0
+	}
+}
+
+// explain replaces the summary's shortened message with that of the traceback.
+func (s *pytestSession) explain(test *Test) {
+	path, _, _ := strings.Cut(test.Name, "[")
+	heading := strings.ReplaceAll(path, "::", ".") + test.Name[len(path):]
+	causes := s.causes[heading]
+	if len(causes) == 0 {
+		return
+	}
+	s.causes[heading] = causes[1:]
+	short := test.Message
+	test.Message = ""
+	s.site.explain(test, causes[0])
+	test.Message = cmp.Or(test.Message, short)
+}

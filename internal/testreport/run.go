@@ -1,0 +1,116 @@
+package testreport
+
+import (
+	"strings"
+
+	"github.com/deputy/deputy/internal/text"
+)
+
+// run is one invocation of a test runner, as one source tells of it.
+type run struct {
+	site      site
+	runner    string // empty for a build that failed before it showed what it was for
+	separator string // between a suite and a name
+	tests     []*Test
+	broken    []Breakage
+	unnamed   tally
+	partial   bool // it ran tests that it did not name
+	cutShort  bool // it stopped before it came to all its tests
+}
+
+func (s site) newRun(runner, separator string) *run {
+	return &run{site: s, runner: runner, separator: separator}
+}
+
+// begin returns a new run that is already part of the report.
+func (s site) begin(runner, separator string) *run {
+	r := s.newRun(runner, separator)
+	s.record(r)
+	return r
+}
+
+// add lists a test. If there is no room it counts it, and returns nil.
+func (r *run) add(suite, name string, status Status) *Test {
+	if !r.site.admit(min(len(suite), maxName) + min(len(name), maxName)) {
+		r.unnamed.add(status, 1)
+		return nil
+	}
+	return r.addAdmitted(suite, name, status)
+}
+
+func (r *run) addAdmitted(suite, name string, status Status) *Test {
+	suite, name = r.site.label(suite), r.site.label(name)
+	id := strings.Clone(name)
+	if suite != "" {
+		id = suite + r.separator + name
+	}
+	// The parts share the memory of the ID, and none holds on to a whole line.
+	test := &Test{ID: id, Suite: id[:len(suite)], Name: id[len(id)-len(name):], Status: status}
+	r.tests = append(r.tests, test)
+	return test
+}
+
+func (s site) label(printed string) string {
+	return text.Abridge(strings.ReplaceAll(s.scrub(printed), "\n", " "), maxName)
+}
+
+func (r *run) addBroken(suite, why string) {
+	if len(r.broken) < maxBroken && r.site.admit(min(len(suite), maxName)) {
+		r.broken = append(r.broken, Breakage{Suite: strings.Clone(r.site.label(suite)), Message: r.site.message(why)})
+	}
+}
+
+func (r *run) named() tally {
+	var t tally
+	for _, test := range r.tests {
+		t.add(test.Status, 1)
+	}
+	return t
+}
+
+func (r *run) total() tally { return r.named().plus(r.unnamed) }
+
+// settle takes the runner's own totals, and notes what it left unnamed.
+func (r *run) settle(totals tally) {
+	r.unnamed = totals.minus(r.named())
+	r.partial = r.unnamed != tally{}
+}
+
+type tally struct{ passed, failed, skipped int }
+
+func (t *tally) add(status Status, n int) {
+	switch status {
+	case Passed:
+		t.passed += n
+	case Failed:
+		t.failed += n
+	case Skipped:
+		t.skipped += n
+	}
+}
+
+func (t tally) plus(o tally) tally {
+	return tally{t.passed + o.passed, t.failed + o.failed, t.skipped + o.skipped}
+}
+
+func (t tally) minus(o tally) tally {
+	return tally{max(0, t.passed-o.passed), max(0, t.failed-o.failed), max(0, t.skipped-o.skipped)}
+}
+
+var countedWords = pattern(`(\d+) (expected fail|\w+)`)
+
+// parseTally reads a summary such as "1 failed, 2 passed, 3 total".
+func parseTally(summary string) tally {
+	var t tally
+	for _, m := range countedWords().FindAllStringSubmatch(summary, -1) {
+		switch n := number(m[1]); m[2] {
+		case "passed", "xpassed":
+			t.passed += n
+		case "failed", "error", "errors":
+			t.failed += n
+		case "skipped", "todo", "ignored", "xfailed", "expected fail":
+			t.skipped += n
+		}
+	}
+	return t
+}

@@ -1,0 +1,129 @@
+package testreport
+
+import "strings"
+
+// vitestReader reads Vitest's default, dot and verbose reporters.
+type vitestReader struct {
+	site    site
+	run     *run
+	section string // such as "Failed Tests 2"
+	console bool   // in a test's own output
+	failed  failures
+
+	headings []string // tests with the same error share its text
+	cause    cause
+}
+
+var (
+	vitestStart   = pattern(`^ (?:RUN|DEV)  v\d\S* (.+)$`)
+	vitestTimings = pattern(`(?: \d+ms)?(?: \((?:retry|repeat) x\d+\))*(?: \d+ MB heap used)?$`)
+)
+
+func (v *vitestReader) read(line string) bool {
+	if hasAnyPrefix(line, " RUN  v", " DEV  v") && !v.console {
+		if m := vitestStart().FindStringSubmatch(line); m != nil {
+			v.end()
+			site := v.site
+			if _, inside := site.cutRoot(m[1]); inside { // and not a container's own path
+				site = site.in(m[1])
+			}
+			v.run = site.begin("vitest", jsSeparator)
+			return true
+		}
+	}
+	switch {
+	case v.run == nil:
+		return false
+	case hasAnyPrefix(line, "stdout | ", "stderr | "):
+		v.console = true
+	case v.console:
+		v.console = line != ""
+	case strings.HasPrefix(line, "      Tests  "):
+		v.finish().settle(parseTally(line))
+	case strings.HasPrefix(line, "No test files found"):
+		v.finish()
+	case hasAnyPrefix(line, "⎯", " Test Files  "):
+		v.endFailure()
+		v.readRule(line)
+	case v.section == "":
+		v.readResult(line)
+	case strings.HasPrefix(line, " FAIL  "):
+		if len(v.cause.kept) > 0 || len(v.headings) >= maxBroken {
+			v.endFailure()
+		}
+		v.headings = append(v.headings, line[len(" FAIL  "):])
+	default:
+		v.run.site.readJSError(&v.cause, line)
+	}
+	return true
+}
+
+func (v *vitestReader) readRule(line string) {
+	switch title := strings.Trim(line, "⎯ "); {
+	case strings.HasPrefix(title, "Failed "):
+		v.section = title
+	case title == "Unhandled Rejection", title == "Uncaught Exception", title == "Unhandled Error":
+		v.section, v.headings = title, []string{""}
+	}
+}
+
+// readResult reads a line of the verbose reporter. The default one lists some tests too, but not their groups.
+func (v *vitestReader) readResult(line string) {
+	var status Status
+	switch {
+	case strings.HasPrefix(line, " ✓ "):
+		status = Passed
+	case strings.HasPrefix(line, " × "):
+		status = Failed
+	case hasAnyPrefix(line, " ↓ ", " □ "):
+		status = Skipped
+	default:
+		return
+	}
+	_, rest, _ := strings.Cut(line[1:], " ")
+	if file, name := v.split(vitestTimings().ReplaceAllString(rest, "")); name != "" {
+		v.failed.expect(file+name, v.run.add(file, name, status))
+	}
+}
+
+func (v *vitestReader) split(heading string) (file, name string) {
+	if hasAnyPrefix(heading, "|", " ") { // a project's name, between bars or on a colour
+		_, heading, _ = strings.Cut(heading[1:], " ")
+	}
+	file, name, _ = strings.Cut(strings.TrimSpace(heading), jsSeparator)
+	if file, _, _ = strings.Cut(file, " [ "); file == "" {
+		return "", name
+	}
+	return v.run.site.path(file), name
+}
+
+func (v *vitestReader) endFailure() {
+	for _, heading := range v.headings {
+		file, name := v.split(heading)
+		if !strings.HasPrefix(v.section, "Failed Tests") {
+			v.run.addBroken(file, v.cause.String())
+			continue
+		}
+		_, listed := v.failed[file+name]
+		test := v.failed.take(file + name)
+		if !listed {
+			v.failed.expect(file+name, v.run.add(file, name, Failed))
+			test = v.failed.take(file + name)
+		}
+		v.run.site.explain(test, &v.cause)
+	}
+	v.headings, v.cause = nil, cause{}
+}
+
+func (v *vitestReader) finish() *run {
+	v.endFailure()
+	r := v.run
+	*v = vitestReader{site: v.site}
+	return r
+}
+
+func (v *vitestReader) end() {
+	if v.run != nil {
+		v.finish().cutShort = true
+	}
+}
