@@ -1,6 +1,7 @@
 package fsutil
 
 import (
+	"context"
 	"errors"
 	"io/fs"
 	"os"
@@ -16,6 +17,32 @@ func TryLock(path string) (*os.File, error) { return flock(path, syscall.LOCK_EX
 
 // Lock is TryLock that waits for its turn.
 func Lock(path string) (*os.File, error) { return flock(path, syscall.LOCK_EX) }
+
+// LockShared is Lock for those who only need to keep a holder of that out.
+func LockShared(path string) (*os.File, error) { return flock(path, syscall.LOCK_SH) }
+
+// AwaitLock is Lock that gives up when ctx ends.
+func AwaitLock(ctx context.Context, path string) (*os.File, error) {
+	type result struct {
+		lock *os.File
+		err  error
+	}
+	taken := make(chan result)
+	go func() {
+		lock, err := Lock(path)
+		select {
+		case taken <- result{lock, err}:
+		case <-ctx.Done():
+			lock.Close()
+		}
+	}()
+	select {
+	case r := <-taken:
+		return r.lock, r.err
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+}
 
 func flock(path string, how int) (*os.File, error) {
 	f, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)

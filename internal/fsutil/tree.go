@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"iter"
 	"os"
 	"path/filepath"
 	"strings"
@@ -61,4 +62,16 @@ func RemoveTree(dir string) error {
 		return nil
 	})
 	return os.RemoveAll(dir)
+}
+
+// FoldersAround yields "a/" and "a/b/" for "a/b/c".
+func FoldersAround(file string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for end := 0; ; {
+			slash := strings.IndexByte(file[end:], '/')
+			if end += slash + 1; slash < 0 || !yield(file[:end]) {
+				return
+			}
+		}
+	}
 }

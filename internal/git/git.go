@@ -10,14 +10,20 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
+	"time"
 
 	"github.com/deputy/deputy/internal/text"
 )
 
-// inherited are the GIT_ variables that say how git is installed, not what to work on.
-var inherited = []string{"GIT_EXEC_PATH", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM", "GIT_SSL_CAINFO"}
+// inherited are the GIT_ variables that say how git is installed and who uses it, not what to work on.
+var inherited = []string{
+	"GIT_EXEC_PATH", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM", "GIT_SSL_CAINFO", "GIT_SSH", "GIT_SSH_COMMAND",
+	"GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_COMMITTER_NAME", "GIT_COMMITTER_EMAIL",
+}
 
 // Git says which repository commands work on. Nothing is discovered from the
 // working directory or the environment.
@@ -27,7 +33,13 @@ type Git struct {
 	Index    string
 	// NoUserConfig leaves out the system's and the user's configuration.
 	NoUserConfig bool
+	// Hooks lets the user's hooks run.
+	Hooks    bool
+	Settings []string // each "key=value"
 }
+
+// User works on the repository at dir with the user's own configuration.
+func User(dir string) Git { return Git{GitDir: filepath.Join(dir, ".git"), WorkTree: dir} }
 
 // Error is a git command that failed.
 type Error struct {
@@ -46,15 +58,35 @@ func IsNo(err error) bool {
 	return errors.As(err, &failed) && failed.ExitCode == 1
 }
 
+// Command prepares a command.
+func (g Git) Command(ctx context.Context, args ...string) *exec.Cmd {
+	options := []string{"-c", "core.fsmonitor=false"}
+	if !g.Hooks {
+		options = append(options, "-c", "core.hooksPath=/dev/null")
+	}
+	for _, setting := range g.Settings {
+		options = append(options, "-c", setting)
+	}
+	cmd := exec.CommandContext(ctx, "git", append(options, args...)...)
+	cmd.Dir, cmd.Env = g.WorkTree, g.env()
+	if g.Hooks {
+		// In a session of its own, ssh finds no terminal to ask on, and a hook ends with git.
+		cmd.SysProcAttr, cmd.WaitDelay = &syscall.SysProcAttr{Setsid: true}, time.Second
+		cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+	}
+	return cmd
+}
+
 // Stream runs a command and returns the warnings that it printed.
 func (g Git) Stream(ctx context.Context, stdin io.Reader, stdout io.Writer, args ...string) (warnings string, err error) {
-	cmd := exec.CommandContext(ctx, "git", append([]string{"-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false"}, args...)...)
+	cmd := g.Command(ctx, args...)
 	var stderr bytes.Buffer
-	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = g.WorkTree, g.env(), stdin, stdout, &stderr
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, stdout, &stderr
 	err = cmd.Run()
 	var exit *exec.ExitError
 	switch {
-	case err == nil:
+	case err == nil, errors.Is(err, exec.ErrWaitDelay): // ssh may keep a shared connection open
+		err = nil
 	case ctx.Err() != nil:
 		err = context.Cause(ctx)
 	case errors.Is(err, exec.ErrNotFound):

@@ -36,7 +36,7 @@ func (s *supervisor) recordChanges() error {
 	var changes []round.Change
 	omitted := s.workspace.Omitted(result)
 	err = fsutil.WriteStream(s.dir.Path(round.PatchFile), func(patch io.Writer) (err error) {
-		total, changes, err = s.workspace.Diff(ctx, result, patch)
+		total, changes, err = s.workspace.Diff(ctx, s.workspace.Base.Tree, result.Tree, patch)
 		return err
 	})
 	err = errors.Join(err, round.WriteRecords(s.dir.Path(round.FilesFile), changes), round.WriteRecords(s.dir.Path(round.OmittedFile), omitted))

@@ -14,7 +14,7 @@ import (
 // branches and tags. It reads r's objects, but unlike a linked worktree it
 // shares no ref, setting, hook or remote. HEAD is commit, or else as in r.
 func (w *Workspace) borrow(ctx context.Context, r *repo, commit string) (hasCommit bool, err error) {
-	g := userGit(r.dir)
+	g := git.User(r.dir)
 	// %(HEAD) is "*" for the current branch and a space for the others.
 	listed, err := g.Output(ctx, "for-each-ref", "--format=%(HEAD)%(objectname) %(refname)", "refs/heads", "refs/tags")
 	if err != nil {

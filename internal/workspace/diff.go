@@ -18,16 +18,16 @@ type change struct {
 	sections int // two when a file became a link, which git shows as a deletion and an addition
 }
 
-// Diff writes the patch from the base to result, in the form that "git apply" takes.
-func (w *Workspace) Diff(ctx context.Context, result Snapshot, patch io.Writer) (facts.Changes, []round.Change, error) {
-	total := facts.Changes{BaseTree: w.Base.Tree, Tree: result.Tree}
-	if result.Tree == w.Base.Tree {
+// Diff writes the patch between two snapshots, in the form that "git apply" takes.
+func (w *Workspace) Diff(ctx context.Context, from, to string, patch io.Writer) (facts.Changes, []round.Change, error) {
+	total := facts.Changes{BaseTree: from, Tree: to}
+	if to == from {
 		return total, nil, nil
 	}
-	g := w.trees()
+	g := w.Trees()
 	renames := "--find-renames"
 	list := func() ([]string, error) {
-		return g.List(ctx, "diff-tree", "-r", renames, "-z", "--raw", "--numstat", w.Base.Tree, result.Tree)
+		return g.List(ctx, "diff-tree", "-r", renames, "-z", "--raw", "--numstat", from, to)
 	}
 	records, err := list()
 	// git apply does not see that a renamed link is gone, and refuses a folder in its place.
@@ -39,7 +39,7 @@ func (w *Workspace) Diff(ctx context.Context, result Snapshot, patch io.Writer) 
 		return total, nil, err
 	}
 	sections := &sectionFinder{}
-	if _, err := g.Stream(ctx, nil, io.MultiWriter(patch, sections), "diff-tree", "-r", renames, "--patch", "--binary", w.Base.Tree, result.Tree); err != nil {
+	if _, err := g.Stream(ctx, nil, io.MultiWriter(patch, sections), "diff-tree", "-r", renames, "--patch", "--binary", from, to); err != nil {
 		return total, nil, err
 	}
 	var changes []round.Change
@@ -62,7 +62,7 @@ func (w *Workspace) Differences(ctx context.Context, from, to string) ([]string,
 	if from == to {
 		return nil, nil
 	}
-	return w.trees().List(ctx, "diff-tree", "-r", "-z", "--name-only", from, to)
+	return w.Trees().List(ctx, "diff-tree", "-r", "-z", "--name-only", from, to)
 }
 
 // parseChanges reads "diff-tree -z --raw --numstat": first the raw records of

@@ -91,7 +91,7 @@ func (f *fixture) work(w *Workspace, script string) outcome {
 	result, err := w.Snapshot(context.Background())
 	tk.Check(f.t, err)
 	var patch bytes.Buffer
-	total, changes, err := w.Diff(context.Background(), result, &patch)
+	total, changes, err := w.Diff(context.Background(), w.Base.Tree, result.Tree, &patch)
 	tk.Check(f.t, err)
 	o := outcome{Changes: total, changes: changes, patch: patch.String(), omitted: w.Omitted(result)}
 	for _, c := range changes {

@@ -11,23 +11,32 @@ import (
 
 	"github.com/deputy/deputy/internal/facts"
 	"github.com/deputy/deputy/internal/fsutil"
+	"github.com/deputy/deputy/internal/git"
 )
 
 // isolate moves w from the project to a checkout of its own.
 func (w *Workspace) isolate(ctx context.Context, from origin, repos []*repo, o Options) error {
-	if err := errors.Join(fsutil.RemoveTree(o.Into), os.MkdirAll(o.Into, 0o700)); err != nil {
+	redirected, err := w.checkOut(ctx, from, repos, o)
+	if err != nil || (!redirected && o.Commit == "" && len(o.Copy) == 0 && len(w.Base.Omitted) == 0) {
 		return err
+	}
+	return w.Rebase(ctx)
+}
+
+func (w *Workspace) checkOut(ctx context.Context, from origin, repos []*repo, o Options) (redirectedLinks bool, err error) {
+	if err := errors.Join(fsutil.RemoveTree(o.Into), os.MkdirAll(o.Into, 0o700)); err != nil {
+		return false, err
 	}
 	into, err := filepath.EvalSymlinks(o.Into)
 	if err != nil {
-		return err
+		return false, err
 	}
 	// The folder keeps its name, from which some tools take the project's.
 	w.Root = filepath.Join(into, filepath.Base(from.root))
-	w.Private, w.Ignored = "", nil // those are in the project, not in the checkout
+	w.Private, w.Ignored, w.Base.ignored = "", nil, nil // those are in the project, not in the checkout
 	w.Dir = filepath.Join(w.Root, strings.TrimPrefix(from.dir, from.root))
 	if err := os.MkdirAll(w.Dir, 0o700); err != nil {
-		return err
+		return false, err
 	}
 	if o.Commit != "" {
 		err = w.checkOutCommit(ctx, from.root, from.repo, o.Commit)
@@ -35,16 +44,12 @@ func (w *Workspace) isolate(ctx context.Context, from origin, repos []*repo, o O
 		err = w.checkOutBase(ctx, from.root, repos)
 	}
 	if err != nil {
-		return fmt.Errorf("cannot make the checkout: %w", err)
+		return false, fmt.Errorf("cannot make the checkout: %w", err)
 	}
 	if err := copyMatches(ctx, from.dir, w.Dir, o.Copy); err != nil {
-		return err
+		return false, err
 	}
-	redirected, err := redirectLinks(ctx, from.root, w.Root)
-	if err != nil || (!redirected && o.Commit == "" && len(o.Copy) == 0 && len(w.Base.Omitted) == 0) {
-		return err
-	}
-	return w.Rebase(ctx)
+	return redirectLinks(ctx, from.root, w.Root)
 }
 
 // checkOutBase writes out the base snapshot. That brings submodules, LFS
@@ -60,7 +65,11 @@ func (w *Workspace) checkOutBase(ctx context.Context, root string, repos []*repo
 		if r.plain() {
 			continue
 		}
-		hasCommit, err := w.borrow(ctx, r, "")
+		var pinned string
+		if began := w.Heads[r.prefix]; began.Commit != r.head.Commit { // the user has committed since the snapshot
+			pinned = began.Commit
+		}
+		hasCommit, err := w.borrow(ctx, r, pinned)
 		if err != nil {
 			return err
 		}
@@ -82,7 +91,7 @@ func (w *Workspace) bringLargeFiles(ctx context.Context, root string, repos []*r
 			return found
 		}
 		switch {
-		case why.Reason == facts.TooLarge && slices.ContainsFunc(repos, tracks):
+		case why.Reason == facts.TooLarge && slices.ContainsFunc(repos, tracks) && fsutil.Exists(filepath.Join(root, file)):
 			if err := copyPath(ctx, root, w.Root, file); err != nil {
 				return err
 			}
@@ -96,7 +105,7 @@ func (w *Workspace) bringLargeFiles(ctx context.Context, root string, repos []*r
 // indexHead gives a checkout the index of its HEAD, so that "git status" there
 // shows the user's uncommitted work as uncommitted.
 func (w *Workspace) indexHead(ctx context.Context, r *repo) error {
-	g := userGit(filepath.Join(w.Root, r.prefix))
+	g := git.User(filepath.Join(w.Root, r.prefix))
 	if r.prefix == "" { // saves the agent's first "git status" from reading every file
 		if err := fsutil.CopyFile(w.index(), filepath.Join(g.GitDir, "index")); err != nil {
 			return err
@@ -130,10 +139,11 @@ func (w *Workspace) indexHead(ctx context.Context, r *repo) error {
 // checkOutCommit checks a commit out as the user's git would, with each
 // submodule that the user has.
 func (w *Workspace) checkOutCommit(ctx context.Context, root string, r *repo, commit string) error {
+	w.Heads[r.prefix] = Head{Commit: commit}
 	if _, err := w.borrow(ctx, r, commit); err != nil {
 		return err
 	}
-	g := userGit(filepath.Join(w.Root, r.prefix))
+	g := git.User(filepath.Join(w.Root, r.prefix))
 	if _, err := g.Output(ctx, "read-tree", "--reset", "-u", "HEAD"); err != nil {
 		return fmt.Errorf("%w; in %s, fetch commit %s with its LFS files", err, r.dir, commit)
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/deputy/deputy/internal/fsutil"
+	"github.com/deputy/deputy/internal/git"
 )
 
 // redirectLinks makes the checkout's absolute links into the project lead
@@ -38,7 +39,7 @@ func redirectLinks(ctx context.Context, project, checkout string) (redirected bo
 		return len(changed) > 0, err
 	}
 	// Or the agent's "git checkout ." would put them back.
-	g := userGit(checkout)
+	g := git.User(checkout)
 	tracked, err := g.List(ctx, "ls-files", "-z")
 	if err == nil {
 		_, err = g.Feed(ctx, slices.DeleteFunc(tracked, func(file string) bool { return !changed[file] }), "update-index", "-z", "--skip-worktree", "--stdin")

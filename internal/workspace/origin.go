@@ -90,7 +90,7 @@ func rootAndDir(ctx context.Context, project string) (root, dir string, err erro
 	if dir, err = filepath.EvalSymlinks(project); err != nil || root == dir {
 		return root, dir, err
 	}
-	switch _, err := userGit(root).Output(ctx, "check-ignore", "--quiet", "--", dir); {
+	switch _, err := git.User(root).Output(ctx, "check-ignore", "--quiet", "--", dir); {
 	case err == nil:
 		return dir, dir, nil
 	case git.IsNo(err):
@@ -109,12 +109,9 @@ func ResolveCommit(ctx context.Context, project, revision string) (string, error
 	if !isRepo(root) {
 		return "", fmt.Errorf("base needs a git repository, and %s is a plain folder; leave base out", project)
 	}
-	commit, err := userGit(root).Output(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", revision+"^{commit}")
+	commit, err := git.User(root).Output(ctx, "rev-parse", "--verify", "--quiet", "--end-of-options", revision+"^{commit}")
 	if git.IsNo(err) {
 		return "", fmt.Errorf("base %s is not a commit of this repository; give a branch, tag or commit id that it has", text.Quote(revision))
 	}
 	return commit, err
 }
-
-// userGit works on the repository at dir with the user's own configuration.
-func userGit(dir string) git.Git { return git.Git{GitDir: filepath.Join(dir, ".git"), WorkTree: dir} }

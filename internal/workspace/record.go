@@ -78,7 +78,9 @@ func (w *Workspace) record(ctx context.Context, found listing, isResult bool) (S
 	for _, dir := range found.unreadable {
 		r.omitted[dir] = omission{Reason: facts.Unreadable}
 	}
-	return r.write(ctx)
+	snapshot, err := r.write(ctx)
+	snapshot.ignored = found.ignored
+	return snapshot, err
 }
 
 func (r *recording) readIndex(ctx context.Context) error {
@@ -185,7 +187,7 @@ func (r *recording) write(ctx context.Context) (Snapshot, error) {
 	if err != nil {
 		return Snapshot{}, err
 	}
-	return Snapshot{Tree: tree, Omitted: r.omitted}, r.keep(tree)
+	return Snapshot{Tree: tree, Omitted: r.omitted}, r.Keep(tree)
 }
 
 // packing returns the options that make git write many new files into one pack,

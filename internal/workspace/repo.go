@@ -26,12 +26,19 @@ type repo struct {
 	prefix       string // "" for the top one, otherwise "path/"
 	commonDir    string
 	objectFormat string
+	head         Head
 	settings     [][2]string
 
 	tracked    []string
 	sparse     []string // tracked, but outside the sparse checkout
 	conflicted []string
 	submodules map[string]string // path to commit
+}
+
+// Head is where a repository stood. Commit is empty before the first one, and Branch when it is detached.
+type Head struct {
+	Commit string `json:"commit,omitempty"`
+	Branch string `json:"branch,omitempty"`
 }
 
 func (r *repo) plain() bool { return r.commonDir == "" }
@@ -44,6 +51,7 @@ func inspect(ctx context.Context, root, prefix string) (*repo, error) {
 	if isRepo(r.dir) {
 		group.Go(func() error { return r.readLayout(ctx) })
 		group.Go(func() error { return r.readIndex(ctx) })
+		group.Go(func() error { return r.readHead(ctx) })
 	}
 	if err := group.Wait(); err != nil {
 		return nil, fmt.Errorf("cannot read the repository at %s: %w", r.dir, err)
@@ -52,7 +60,7 @@ func inspect(ctx context.Context, root, prefix string) (*repo, error) {
 }
 
 func (r *repo) readLayout(ctx context.Context) error {
-	out, err := userGit(r.dir).Output(ctx, "rev-parse", "--show-object-format", "--path-format=absolute", "--git-common-dir")
+	out, err := git.User(r.dir).Output(ctx, "rev-parse", "--show-object-format", "--path-format=absolute", "--git-common-dir")
 	if err != nil {
 		return err
 	}
@@ -63,8 +71,18 @@ func (r *repo) readLayout(ctx context.Context) error {
 	return nil
 }
 
+func (r *repo) readHead(ctx context.Context) error {
+	// With --revs-only, a repository without a commit prints nothing.
+	out, err := git.User(r.dir).Output(ctx, "rev-parse", "--revs-only", "HEAD", "--symbolic-full-name", "HEAD")
+	commit, ref, _ := strings.Cut(out, "\n")
+	if r.head.Commit = commit; strings.HasPrefix(ref, "refs/heads/") {
+		r.head.Branch = strings.TrimPrefix(ref, "refs/heads/")
+	}
+	return err
+}
+
 func (r *repo) readSettings(ctx context.Context) error {
-	records, err := userGit(r.dir).List(ctx, "config", "-z", "--get-regexp", carriedSettings)
+	records, err := git.User(r.dir).List(ctx, "config", "-z", "--get-regexp", carriedSettings)
 	if err != nil && !git.IsNo(err) {
 		return err
 	}
@@ -79,7 +97,7 @@ func (r *repo) readSettings(ctx context.Context) error {
 }
 
 func (r *repo) readIndex(ctx context.Context) error {
-	records, err := userGit(r.dir).List(ctx, "ls-files", "-z", "-t", "--stage")
+	records, err := git.User(r.dir).List(ctx, "ls-files", "-z", "-t", "--stage")
 	if err != nil {
 		return err
 	}

@@ -1,17 +1,16 @@
 package workspace
 
 import (
-	"iter"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 	"syscall"
 
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/deputy/deputy/internal/facts"
+	"github.com/deputy/deputy/internal/fsutil"
 )
 
 // Generated folders hold what tools install or cache. They ignore themselves,
@@ -25,7 +24,7 @@ var (
 // generatedFolder returns the outermost generated folder around a file, or "".
 // Those in judged are taken to be generated or not as it says.
 func generatedFolder(file string, judged map[string]bool) string {
-	for dir := range foldersAround(file) {
+	for dir := range fsutil.FoldersAround(file) {
 		if generated, known := judged[dir]; generated || (!known && slices.Contains(generatedNames, path.Base(dir))) {
 			return dir
 		}
@@ -81,7 +80,7 @@ func (s *sieve) catch(file string) (place string, why omission) {
 	if !s.isResult {
 		return "", why
 	}
-	for _, place := range append(slices.Collect(foldersAround(file)), file) {
+	for _, place := range append(slices.Collect(fsutil.FoldersAround(file)), file) {
 		if s.Base.Omitted[place].Reason == facts.EmptySubmodule {
 			return place, omission{Reason: facts.EmptySubmodule, Stamp: "filled"}
 		}
@@ -127,22 +126,10 @@ func (w *Workspace) inode(place string) uint64 {
 	return stat.Ino
 }
 
-// foldersAround yields "a/" and "a/b/" for "a/b/c".
-func foldersAround(file string) iter.Seq[string] {
-	return func(yield func(string) bool) {
-		for end := 0; ; {
-			slash := strings.IndexByte(file[end:], '/')
-			if end += slash + 1; slash < 0 || !yield(file[:end]) {
-				return
-			}
-		}
-	}
-}
-
 func foldersOf(files []string) map[string]bool {
 	folders := map[string]bool{}
 	for _, file := range files {
-		for dir := range foldersAround(file) {
+		for dir := range fsutil.FoldersAround(file) {
 			folders[dir] = true
 		}
 	}

@@ -23,6 +23,7 @@ const attempts = 5
 type Snapshot struct {
 	Tree    string    `json:"tree"`
 	Omitted omissions `json:"omitted,omitempty"`
+	ignored []string  // the files and folders that it passed over
 }
 
 // repoAtBase is what later snapshots need to know of a repository in the base.
@@ -50,7 +51,7 @@ func (w *Workspace) listForResult(ctx context.Context, prefix string) (listing, 
 	if err != nil {
 		return found, err
 	}
-	newlyIgnored := slices.DeleteFunc(found.ignored, func(place string) bool {
+	newlyIgnored := slices.DeleteFunc(slices.Clone(found.ignored), func(place string) bool {
 		_, before := w.Ignored[place]
 		return before
 	})

@@ -62,8 +62,8 @@ func openStore(stores string, from origin) (string, error) {
 	return store, nil
 }
 
-// keep gives a tree a ref, so that even a "git gc" by hand leaves it alone.
-func (w *Workspace) keep(tree string) error {
+// Keep gives a tree a ref, so that even a "git gc" by hand leaves it alone.
+func (w *Workspace) Keep(tree string) error {
 	ref := filepath.Join(w.Store, "refs", "tags", "tree-"+tree)
 	if fsutil.Exists(ref) {
 		return nil

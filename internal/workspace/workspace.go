@@ -18,7 +18,9 @@ import (
 	"github.com/deputy/deputy/internal/facts"
 	"github.com/deputy/deputy/internal/fsutil"
 	"github.com/deputy/deputy/internal/git"
+	"github.com/deputy/deputy/internal/round"
 	"github.com/deputy/deputy/internal/text"
+	"github.com/deputy/deputy/internal/trees"
 )
 
 // Options say where a workspace comes from and where its parts go.
@@ -27,6 +29,8 @@ type Options struct {
 	Into    string // the folder for an isolated checkout; empty to work in place
 	Commit  string // start from this commit and not from the files as they are
 	Copy    []string
+	// Shared is a file through which several isolated workspaces get the same base: the first one's.
+	Shared string
 
 	Stores      string   // the folder of all snapshot stores
 	Scratch     string   // a folder for this workspace's index and ignore rules
@@ -47,6 +51,8 @@ type Workspace struct {
 	Source string `json:"source"`
 	// Origin is the project's tree, which differs from the base's if setup changed files.
 	Origin string `json:"origin"`
+	// Heads are the commits that the user's repositories were at, by prefix.
+	Heads map[string]Head `json:"heads,omitempty"`
 	// Repos are the base's repositories by prefix.
 	Repos map[string]repoAtBase `json:"repos"`
 	// Ignored maps what was there and ignored in the base to its inode.
@@ -80,11 +86,11 @@ func Prepare(ctx context.Context, o Options) (w *Workspace, notes []string, err 
 	}
 	w = &Workspace{
 		Source: from.root, Root: from.root, Dir: from.dir, Store: store, Scratch: o.Scratch, MaxFileSize: o.MaxFileSize,
-		Private: below(from.root, o.Private), Leftovers: o.Leftovers,
+		Private: below(from.root, o.Private), Leftovers: o.Leftovers, Heads: map[string]Head{},
 	}
 	var repos []*repo
 	if o.Commit == "" {
-		if repos, err = w.baselineOfProject(ctx, from.repo); err != nil {
+		if repos, err = w.baselineOnce(ctx, from.repo, o.Shared); err != nil {
 			return nil, nil, fmt.Errorf("cannot snapshot %s: %w", from.root, err)
 		}
 	}
@@ -96,6 +102,36 @@ func Prepare(ctx context.Context, o Options) (w *Workspace, notes []string, err 
 	return w, conflictNotes(repos), nil
 }
 
+// baselineOnce takes the base snapshot, unless another workspace has left one in shared.
+func (w *Workspace) baselineOnce(ctx context.Context, top *repo, shared string) ([]*repo, error) {
+	if shared == "" {
+		return w.baselineOfProject(ctx, top)
+	}
+	lock, err := fsutil.AwaitLock(ctx, shared+".lock")
+	if err != nil {
+		return nil, err
+	}
+	defer lock.Close()
+	first, err := Load(shared)
+	if errors.Is(err, fs.ErrNotExist) {
+		repos, err := w.baselineOfProject(ctx, top)
+		if err != nil {
+			return nil, err
+		}
+		return repos, round.WriteJSON(shared, w)
+	} else if err != nil {
+		return nil, err
+	}
+	w.Base, w.Origin, w.Heads, w.Repos, w.HiddenRules = first.Base, first.Origin, first.Heads, first.Repos, first.HiddenRules
+	return w.inspectHeads(ctx)
+}
+
+// Load reads a workspace that was stored as JSON.
+func Load(file string) (*Workspace, error) {
+	w := &Workspace{}
+	return w, round.ReadJSON(file, w)
+}
+
 // baselineOfProject starts from the index of the project's previous snapshot,
 // so that only the files changed since then are read.
 func (w *Workspace) baselineOfProject(ctx context.Context, top *repo) ([]*repo, error) {
@@ -104,9 +140,19 @@ func (w *Workspace) baselineOfProject(ctx context.Context, top *repo) ([]*repo, 
 	if err := fsutil.CopyFile(cache, w.index()); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
+	steady, err := w.SteadySource()
+	if err != nil {
+		return nil, err
+	}
+	defer steady.Close()
 	repos, err := w.baseline(ctx, top)
 	if err != nil {
 		return nil, err
+	}
+	for _, r := range repos {
+		if !r.plain() {
+			w.Heads[r.prefix] = r.head
+		}
 	}
 	// Git replaces an index and never writes into it, so a link is as good as a copy.
 	link := filepath.Join(w.Scratch, "index.link")
@@ -132,8 +178,10 @@ func (w *Workspace) git() git.Git {
 	return git.Git{GitDir: w.Store, WorkTree: w.Root, Index: w.index(), NoUserConfig: true}
 }
 
-// trees is git for comparing snapshots, which needs no files.
-func (w *Workspace) trees() git.Git { return git.Git{GitDir: w.Store, NoUserConfig: true} }
+// Trees is the store of the snapshots, which needs no files.
+func (w *Workspace) Trees() trees.Store {
+	return trees.Store{Git: git.Git{GitDir: w.Store, NoUserConfig: true}}
+}
 
 func conflictNotes(repos []*repo) []string {
 	var paths []string

@@ -1,0 +1,95 @@
+package workspace
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/deputy/deputy/internal/fsutil"
+)
+
+// Replica is a further checkout of a workspace's snapshots.
+type Replica struct {
+	Root, Dir string
+	copy      *Workspace
+	original  string
+}
+
+// Replicate writes a snapshot out below into, with the history that the
+// workspace began with and the ignored files that toCopy names.
+func (w *Workspace) Replicate(ctx context.Context, tree, into, scratch string, toCopy []string) (Replica, error) {
+	c := new(*w)
+	c.Scratch, c.Base.Tree, c.LeftOut = scratch, tree, nil
+	repos, err := c.inspectHeads(ctx)
+	if err := errors.Join(err, os.MkdirAll(scratch, 0o700)); err != nil {
+		return Replica{}, err
+	}
+	from := origin{root: w.Source, dir: filepath.Join(w.Source, w.Subdir())}
+	_, err = c.checkOut(ctx, from, repos, Options{Into: into, Copy: toCopy})
+	return Replica{Root: c.Root, Dir: c.Dir, copy: c, original: w.Root}, err
+}
+
+// Reset makes the replica's files those of a snapshot. Ignored files stay.
+func (r Replica) Reset(ctx context.Context, tree string) error {
+	if _, err := r.copy.git().Output(ctx, "read-tree", "--reset", "-u", tree); err != nil {
+		return err
+	}
+	for _, other := range []string{r.copy.Source, r.original} {
+		if other != r.Root {
+			if _, err := redirectLinks(ctx, other, r.Root); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// inspectHeads reads the user's repositories that the workspace began with, the top one first.
+func (w *Workspace) inspectHeads(ctx context.Context) ([]*repo, error) {
+	var repos []*repo
+	for _, prefix := range slices.Sorted(maps.Keys(w.Heads)) {
+		if !isRepo(filepath.Join(w.Source, prefix)) {
+			continue
+		}
+		r, err := inspect(ctx, w.Source, prefix)
+		if err != nil {
+			return nil, err
+		}
+		repos = append(repos, r)
+	}
+	return repos, nil
+}
+
+// Subdir returns the project's folder as a path from Root: "" or "web/".
+func (w *Workspace) Subdir() string { return strings.TrimPrefix(w.Dir+"/", w.Root+"/") }
+
+// InPlace reports whether the workspace is the user's own folder.
+func (w *Workspace) InPlace() bool { return w.Root == w.Source }
+
+// Intact reports whether the workspace's files are there to be looked at.
+func (w *Workspace) Intact() bool { return fsutil.Exists(w.Root) && !fsutil.Exists(w.rebuildMark()) }
+
+func (w *Workspace) rebuildMark() string { return filepath.Join(w.Scratch, "rebuilding") }
+
+// Rebuild makes a deleted checkout again, from a snapshot. Until setUp has
+// succeeded in it, it does not count as intact.
+func (w *Workspace) Rebuild(ctx context.Context, tree string, toCopy []string, setUp func(Replica) error) error {
+	if err := errors.Join(os.MkdirAll(w.Scratch, 0o700), fsutil.Write(w.rebuildMark(), nil)); err != nil {
+		return err
+	}
+	replica, err := w.Replicate(ctx, tree, filepath.Dir(w.Root), w.Scratch, toCopy)
+	if err != nil {
+		return err
+	}
+	if err := setUp(replica); err != nil {
+		return err
+	}
+	if err := replica.Reset(ctx, tree); err != nil {
+		return err
+	}
+	return os.Remove(w.rebuildMark())
+}
