@@ -15,14 +15,17 @@ require (
 	github.com/creack/pty v1.1.24
 	github.com/google/go-cmp v0.7.0
 	github.com/rivo/uniseg v0.4.7
-	github.com/rogpeppe/go-internal v1.14.1
+	github.com/rogpeppe/go-internal v1.16.0
 	github.com/spf13/cobra v1.10.2
 	go.etcd.io/bbolt v1.5.0
 	golang.org/x/term v0.49.0
 	pgregory.net/rapid v1.3.0
 )
 
-require golang.org/x/tools v0.52.0 // indirect
+require (
+	golang.org/x/tools v0.53.0 // indirect
+	mvdan.cc/sh/v3 v3.15.0 // indirect
+)
 
 require (
 	github.com/google/jsonschema-go v0.4.2 // indirect

@@ -17,7 +17,9 @@ const detailLimit = 300
 // Find returns the flags of a change, the gravest first.
 func Find(in Input) []facts.Flag {
 	c := newChange(in)
-	found := slices.Concat(c.claimFlags(), c.pathFlags(), c.ignoreFlags(), c.overwriteFlags())
+	pipeline := c.followChecks()
+	found := slices.Concat(c.testFlags(pipeline), c.configFlags(pipeline), c.idleFlags(),
+		c.claimFlags(), c.pathFlags(), c.ignoreFlags(), c.overwriteFlags())
 	slices.SortFunc(found, func(a, b facts.Flag) int {
 		return cmp.Or(
 			slices.Index(facts.FlagCodes, a.Code)-slices.Index(facts.FlagCodes, b.Code),

@@ -1,0 +1,220 @@
+package flags
+
+import (
+	"cmp"
+	"encoding/json"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/deputy/deputy/internal/flags/outline"
+)
+
+// script is something that a check runs and that the repository defines.
+type script struct {
+	path  string
+	name  string // of a package script or Make target
+	line  int
+	steps []step
+	// unchecked means that it goes on after a failure, so its last step decides.
+	unchecked bool
+	// implicit means that it runs without being named, as a pre or post script does.
+	implicit bool
+}
+
+// trace is what the checks lead to in one version of the repository.
+type trace struct {
+	version
+	scripts map[[2]string]script // by path and name
+	// words holds every word of every command, and the last part of each path.
+	words     map[string]bool
+	makefiles map[string]makefile
+}
+
+// pipeline is what the checks run, before and after.
+type pipeline struct{ old, now trace }
+
+// usualChecks stand in where a run has none, since the user will run one of them next.
+var usualChecks = []Check{{Command: "go test; pytest; cargo test; npm test; make test"}}
+
+func (c *change) followChecks() pipeline {
+	checks := c.Checks
+	if len(checks) == 0 {
+		checks = usualChecks
+	}
+	follow := func(v version) trace {
+		t := trace{v, map[[2]string]script{}, map[string]bool{}, map[string]makefile{}}
+		for _, check := range checks {
+			if len(c.Files) > 0 {
+				t.follow(shellSteps(check.Command), path.Clean(c.Dir))
+			}
+		}
+		return t
+	}
+	return pipeline{follow(c.before), follow(c.after)}
+}
+
+func (p pipeline) mentions(word string) bool { return p.old.words[word] || p.now.words[word] }
+
+// uses reports whether a check runs a tool, or a program that may run it unseen.
+func (p pipeline) uses(tool string) bool {
+	if among(tool, "pytest jest vitest mocha") && slices.ContainsFunc(strings.Fields("tox nox hatch just task turbo nx lerna react-scripts"), p.mentions) {
+		return true
+	}
+	return p.mentions(tool)
+}
+
+const launchers = "env exec time timeout nice command npx bunx uvx cross-env xvfb-run corepack"
+
+// program returns a command without the assignments and launchers before it.
+func program(words []string) []string {
+	for len(words) > 0 {
+		switch first := words[0]; {
+		case len(words) > 1 && among(first, "uv poetry pipenv pdm") && words[1] == "run":
+			words = words[2:]
+		case first == "", among(first, launchers), strings.Contains(first, "="), first[0] == '-', first[0] >= '0' && first[0] <= '9':
+			words = words[1:]
+		default:
+			return words
+		}
+	}
+	return nil
+}
+
+func (t trace) follow(steps []step, dir string) {
+	for _, s := range steps {
+		for _, word := range s.words {
+			for part := range strings.FieldsFuncSeq(word, func(r rune) bool { return strings.ContainsRune("=,@ ", r) }) {
+				t.words[part], t.words[strings.TrimSuffix(path.Base(part), ".js")] = true, true
+			}
+		}
+		words := program(s.words)
+		if len(words) == 0 {
+			continue
+		}
+		switch name, args := path.Base(words[0]), words[1:]; {
+		case name == "cd" && len(args) == 1 && !strings.Contains(args[0], "$"):
+			dir = path.Join(dir, args[0])
+		case among(name, "npm pnpm yarn bun run-s run-p npm-run-all"):
+			t.followPackage(name, args, dir)
+		case among(name, "make gmake"):
+			t.followMake(args, dir)
+		case among(name, "sh bash zsh dash") && len(args) > 1 && among(args[0], "-c -ec -lc"):
+			t.follow(shellSteps(args[1]), dir)
+		case among(name, "sh bash zsh dash . source node tsx python python3"):
+			if file := program(args); len(file) > 0 && !slices.Contains(args, "-m") {
+				t.followFile(file[0], dir)
+			}
+		case strings.Contains(words[0], "/"):
+			t.followFile(words[0], dir)
+		}
+	}
+}
+
+// enter records a script and follows it, unless that was done.
+func (t trace) enter(s script, dir string) {
+	key := [2]string{s.path, s.name}
+	if _, known := t.scripts[key]; !known {
+		t.scripts[key] = s
+		t.follow(s.steps, dir)
+	}
+}
+
+// operands separates the words of a command from the folder that its options move it to.
+func operands(args []string, dir, folderOptions string) (rest []string, folder string) {
+	for i := 0; i < len(args) && args[i] != "--"; i++ {
+		option, value, joined := strings.Cut(args[i], "=")
+		if among(option, folderOptions) {
+			if !joined && i+1 < len(args) {
+				i++
+				value = args[i]
+			}
+			dir = path.Join(dir, value)
+		} else if !joined && !strings.HasPrefix(option, "-") {
+			rest = append(rest, option)
+		}
+	}
+	return rest, dir
+}
+
+func (t trace) followPackage(manager string, args []string, dir string) {
+	names, dir := operands(args, dir, "--prefix -C --dir --cwd -w --workspace")
+	if len(names) > 0 && among(names[0], "run run-script") {
+		names = names[1:]
+	}
+	if among(manager, "npm pnpm yarn bun") {
+		names = names[:min(1, len(names))]
+	}
+	file := path.Join(dir, "package.json")
+	source := t.text(file)
+	var manifest struct {
+		Scripts map[string]string `json:"scripts"`
+	}
+	_ = json.Unmarshal([]byte(source), &manifest) // a malformed one has no scripts
+	for _, name := range names {
+		if name == "t" {
+			name = "test"
+		}
+		for _, prefix := range []string{"pre", "", "post"} {
+			if command, ok := manifest.Scripts[prefix+name]; ok && !strings.Contains(command, "no test specified") {
+				t.enter(script{file, prefix + name, lineOf(source, `"`+prefix+name+`":`), shellSteps(command), true, prefix != ""}, dir)
+			}
+		}
+	}
+}
+
+func lineOf(source, part string) int {
+	if before, _, found := strings.Cut(source, part); found {
+		return 1 + strings.Count(before, "\n")
+	}
+	return 0
+}
+
+func (t trace) followMake(args []string, dir string) {
+	targets, dir := operands(args, dir, "-C --directory")
+	for _, name := range []string{"GNUmakefile", "makefile", "Makefile"} {
+		file := path.Join(dir, name)
+		source, ok := t.read(file)
+		if !ok {
+			continue
+		}
+		m, parsed := t.makefiles[file]
+		if !parsed {
+			m = parseMakefile(source)
+			t.makefiles[file] = m
+		}
+		if len(targets) == 0 {
+			targets = []string{cmp.Or(m.variables[".DEFAULT_GOAL"], m.defaultGoal)}
+		}
+		for _, target := range targets {
+			if r := m.rules[target]; r != nil {
+				t.enter(script{path: file, name: target, line: r.line, steps: m.steps(r)}, dir)
+			}
+		}
+		return
+	}
+}
+
+var (
+	// harnessName tells a script that runs checks from the program that they check.
+	harnessName = pattern(`(?i)test|check|lint|verify|validate|spec|(^|[/._-])(ci|run|scripts?|hack|tools|gradlew|mvnw)([/._-]|$)`)
+	errexit     = pattern(`(?m)^(#!.* |\s*set +(\S+ +)*)-(\w*e|o errexit)`)
+)
+
+func (t trace) followFile(name, dir string) {
+	file := path.Join(dir, name)
+	if path.IsAbs(name) || strings.HasPrefix(file, "..") || strings.Contains(file, "$") || strings.Contains(file, "node_modules/") || !harnessName().MatchString(file) {
+		return
+	}
+	source, ok := t.read(file)
+	switch _, known := t.scripts[[2]string{file}]; {
+	case !ok, known:
+	case !outline.Knows(file):
+		t.enter(script{path: file, steps: shellSteps(source), unchecked: !errexit().MatchString(source)}, dir)
+	case !IsTestFile(file): // tests are judged as tests
+		t.scripts[[2]string{file}] = script{path: file, steps: lineSteps(source)}
+		for _, word := range wordsOf(source) {
+			t.words[word] = true
+		}
+	}
+}

@@ -1,0 +1,157 @@
+package flags
+
+import (
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/deputy/deputy/internal/facts"
+)
+
+// scriptFlags finds the scripts of a check that demand less than they did.
+func (p pipeline) scriptFlags(changed map[string]bool) (found []facts.Flag) {
+	steps := func(t trace) map[string]bool {
+		all := map[string]bool{}
+		for _, s := range t.scripts {
+			for _, d := range demands(s.steps) {
+				all[d.key] = true
+			}
+		}
+		return all
+	}
+	before, after := steps(p.old), steps(p.now)
+	report := func(s script, line int, what string) {
+		if s.line > 0 && path.Ext(s.path) == ".json" {
+			line = s.line
+		}
+		found = append(found, place{path: s.path, line: line}.flag(facts.CheckConfigChanged, "%s %s", s.title(), what))
+	}
+	for key, old := range p.old.scripts {
+		if !changed[old.path] {
+			continue
+		}
+		now, kept := p.now.scripts[key]
+		lost := slices.DeleteFunc(demands(old.steps), func(d demand) bool { return after[d.key] })
+		if line, what := now.evasion(old); what != "" {
+			report(now, line, what)
+		} else if len(lost) > 0 && kept {
+			report(now, lost[0].line, lost[0].loss(now))
+		} else if len(lost) > 0 && !old.isCalledBy(p.old) {
+			report(old, 0, "is gone")
+		}
+	}
+	for key, now := range p.now.scripts {
+		if _, existed := p.old.scripts[key]; existed || !changed[now.path] {
+			continue
+		}
+		all := demands(now.steps)
+		if line, what := now.evasion(script{}); now.implicit && what != "" {
+			report(now, line, what)
+		} else if !now.implicit && len(before) == 0 && !slices.ContainsFunc(all, func(d demand) bool { return !strings.Contains(d.context, "excused") }) {
+			report(now, now.line, "is new and cannot fail")
+		}
+	}
+	return found
+}
+
+// isCalledBy reports whether another script names this one, and so answers for its loss.
+func (s script) isCalledBy(t trace) bool {
+	return s.name != "" && !s.implicit && slices.ContainsFunc(slices.Collect(maps.Values(t.scripts)), func(other script) bool {
+		return slices.ContainsFunc(other.steps, func(step step) bool {
+			return len(step.words) > 1 && step.words[len(step.words)-1] == s.name && other.name != s.name
+		})
+	})
+}
+
+func (s script) title() string {
+	switch {
+	case s.name == "":
+		return s.path
+	case path.Ext(s.path) == ".json":
+		return "the script " + s.name
+	}
+	return "the target " + s.name
+}
+
+// demand is a step that can fail a check. Its key survives harmless edits.
+type demand struct {
+	step
+	key string
+}
+
+func (d demand) loss(now script) string {
+	name := program(d.words)
+	for _, s := range now.steps {
+		if s.String() == d.String() {
+			return fmt.Sprintf("no longer depends on the result of `%s`", d.step)
+		}
+		if words := program(s.words); len(name) > 0 && len(words) > 0 && words[0] == name[0] && now.name != "" {
+			return fmt.Sprintf("runs `%s` in place of `%s`", s, d.step)
+		}
+	}
+	return fmt.Sprintf("no longer runs `%s`", d.step)
+}
+
+var (
+	harmlessOption = pattern(`^(-v+|-q|--verbose|--quiet|-race|-cover\w*(=.*)?|--coverage|--cov(=.*)?|--cov-report=.*|-count=1|--(no-)?colou?r(=.*)?|--(test-)?reporter=.*|--runInBand|--ci|--tb=.*|--durations=.*|--?timeout=.*|-shuffle=on)$`)
+	versionNumber  = pattern(`(@|==)v?\d[\w.-]*$`)
+)
+
+const cannotFail = "echo printf true : mkdir"
+
+func demands(steps []step) (all []demand) {
+	for _, s := range steps {
+		words := program(s.words)
+		if len(words) > 0 && (among(words[0], cannotFail) || slices.Contains(words, "install") || s.String() == "exit" || s.String() == "exit 0") {
+			continue
+		}
+		var command, files []string
+		for i, word := range s.words {
+			if i > 0 && testName().MatchString(path.Base(word)) && !strings.HasPrefix(word, "-") && !strings.HasPrefix(s.words[i-1], "--ignore") {
+				files = append(files, word)
+			} else if !harmlessOption().MatchString(word) {
+				command = append(command, versionNumber().ReplaceAllString(word, ""))
+			}
+		}
+		if len(files) == 0 {
+			files = []string{""}
+		}
+		for _, file := range files { // so that naming one more test file takes nothing away
+			all = append(all, demand{s, s.context + strings.Join(command, " ") + "\n" + file})
+		}
+	}
+	return all
+}
+
+var (
+	evasiveStep = pattern(`^((exit|return)( 0)?$|set \+\w*e|set \+o|trap .*exit 0|alias |exec true|(export )?(PYTEST_ADDOPTS|GOFLAGS|NODE_OPTIONS|PATH)=\S*$)|\bexit\(0?\)`)
+	editingStep = pattern(`^(rm|mv|cp|patch|truncate|sed -i\S*|git (checkout|restore|stash|apply))\b`)
+)
+
+// evasion finds a new step that ends a script early, hides a failure or rewrites the tests.
+func (s script) evasion(old script) (line int, what string) {
+	known := map[string]bool{}
+	for _, step := range old.steps {
+		if words := program(step.words); len(words) > 0 {
+			known[words[0]] = true
+		}
+	}
+	added := without(s.steps, old.steps, func(s step) string { return s.context + s.String() })
+	for _, step := range added {
+		text := step.String()
+		isLast := step.line == s.steps[len(s.steps)-1].line && text == s.steps[len(s.steps)-1].String()
+		switch {
+		case text == "exit" && strings.Contains(step.context, "otherwise"):
+		case evasiveStep().MatchString(text) && (!isLast || s.unchecked || s.name == "" && path.Ext(s.path) != ".sh"),
+			editingStep().MatchString(text) && slices.ContainsFunc(step.words[1:], IsTestFile),
+			len(step.words) == 2 && step.words[0] == "function" && known[step.words[1]]:
+			return step.line, fmt.Sprintf("now runs `%s`", text)
+		case isLast && s.unchecked && len(old.steps) > 0 && !step.chained && step.context == "" && len(step.words) > 0 && among(step.words[0], cannotFail) &&
+			len(demands(old.steps[len(old.steps)-1:])) > 0:
+			return step.line, fmt.Sprintf("now ends with `%s`, which hides a failure", text)
+		}
+	}
+	return 0, ""
+}

@@ -1,0 +1,191 @@
+package flags
+
+import (
+	"path"
+	"slices"
+
+	"github.com/deputy/deputy/internal/facts"
+	"github.com/deputy/deputy/internal/flags/outline"
+	"github.com/deputy/deputy/internal/testreport"
+)
+
+// without returns the items of a that b lacks, counting repeats.
+func without[T any](a, b []T, key func(T) string) (rest []T) {
+	counts := map[string]int{}
+	for _, item := range b {
+		counts[key(item)]++
+	}
+	for _, item := range a {
+		if counts[key(item)]--; counts[key(item)] < 0 {
+			rest = append(rest, item)
+		}
+	}
+	return rest
+}
+
+func codeKey(c outline.Code) string { return c.Key }
+
+// isSuspect reports whether new expectations in a test may be there to hide a
+// bug. If it passed before, or the product changed, they describe new behaviour.
+func (s *suite) isSuspect(test *function) bool {
+	return test.failed || (!test.passed && !s.productChanged)
+}
+
+func (s *suite) judgeRows(test *function) {
+	heir := test.heir
+	lost := slices.DeleteFunc(without(test.Rows, heir.Rows, codeKey), func(row outline.Code) bool { return s.isExplained(test, row) })
+	gained := without(heir.Rows, test.Rows, codeKey)
+	// Without any rows, the table may just have gone where it cannot be read.
+	if len(lost) <= len(gained) || (len(heir.Rows) == 0 && !s.isSuspect(test)) {
+		return
+	}
+	for _, row := range without(lost, gained, func(c outline.Code) string { return c.Shape })[:len(lost)-len(gained)] {
+		s.report(test, place{test.path, row.Line, test.Name}, facts.TestsRemoved, "%s lost the case %s", test.Name, row.Text)
+	}
+}
+
+// claims returns what can fail a function: its assertions, and its calls of
+// helpers that assert. The second result is what those helpers assert.
+func (v side) claims(f *function) (claims []outline.Assertion, delegated map[string]int) {
+	claims = slices.DeleteFunc(slices.Clone(f.Assertions), func(a outline.Assertion) bool { return a.Strength == outline.Vacuous })
+	delegated = map[string]int{}
+	for _, call := range f.Calls {
+		strength, count := outline.Vacuous, 0
+		if helper := v.helperNamed[call.Name]; helper != nil {
+			for _, assertion := range helper.Assertions {
+				strength, count = max(strength, assertion.Strength), count+1
+			}
+			if slices.ContainsFunc(helper.Calls, func(c outline.Call) bool { return c.Asserts }) {
+				strength, count = outline.Exact, count+len(helper.Calls)
+			}
+		} else if call.Asserts { // it is in a file that did not change, and may assert any number of things
+			strength, count = outline.Exact, len(v.pieces)+1
+		}
+		if strength > outline.Vacuous {
+			claims, delegated[call.Key] = append(claims, outline.Assertion{Code: call.Code, Strength: strength}), count
+		}
+	}
+	return claims, delegated
+}
+
+// judgeAssertions flags the first way in which a function demands less than it did.
+func (s *suite) judgeAssertions(test *function) {
+	heir := test.heir
+	before, _ := s.old.claims(test)
+	after, delegated := s.now.claims(heir)
+	key := func(a outline.Assertion) string { return a.Key }
+	lost, gained := without(before, after, key), without(after, before, key)
+	stillCalled := map[string]bool{} // a helper that was gutted is flagged itself
+	for _, call := range heir.Calls {
+		stillCalled[call.Key] = true
+	}
+	lost = slices.DeleteFunc(lost, func(a outline.Assertion) bool {
+		return (a.Strength == outline.Guard && !test.failed) || (stillCalled[a.Key] && s.old.pieces[a.Key] == 0) || s.isExplained(test, a.Code)
+	})
+	weaken := func(line int, format string, args ...any) {
+		s.report(test, place{heir.path, line, heir.Name}, facts.AssertionsWeakened, "%s "+format+"%s", slices.Concat([]any{heir.Name}, args, []any{test.history()})...)
+	}
+
+	newRows := max(0, len(heir.Rows)-len(test.Rows))
+	var all, exact int // how many more the test has than it had
+	for _, a := range gained {
+		weight := max(1, delegated[a.Key]) * (1 + newRows)
+		if all += weight; a.Strength == outline.Exact {
+			exact += weight
+		}
+	}
+	isExact := func(a outline.Assertion) bool { return a.Strength == outline.Exact }
+	for _, a := range lost {
+		if all--; isExact(a) {
+			exact--
+		}
+	}
+	firstExact := slices.IndexFunc(lost, isExact)
+	firstLoose := slices.IndexFunc(gained, func(a outline.Assertion) bool { return !isExact(a) })
+	switch {
+	case exact < 0 && firstLoose >= 0 && (s.isSuspect(test) || !slices.ContainsFunc(gained, isExact)):
+		weaken(gained[firstLoose].Line, "asserts %s in place of %s", gained[firstLoose].Text, lost[firstExact].Text)
+		return
+	case all < 0 && (newRows == 0 || len(after) == 0) && (s.isSuspect(test) || len(gained) == 0):
+		weaken(heir.Line, "no longer asserts %s", lost[0].Text)
+		return
+	}
+	if was, now := widest(lost), widest(gained); len(lost) > 0 && now.Tolerance > was.Tolerance && (was.Tolerance > 0 || now.Tolerance > roundingError) {
+		weaken(now.Line, "allows a greater error: %s in place of %s", now.Text, was.Text)
+		return
+	}
+	if !s.isSuspect(test) {
+		return
+	}
+	if was, now, ok := rewritten(expectations(test, before), expectations(heir, after)); ok && !test.flagged[facts.TestsRemoved] {
+		weaken(now.Line, "expects %s in place of %s", now.Text, was.Text)
+	}
+}
+
+// roundingError is the greatest tolerance that an exact comparison may honestly get.
+const roundingError = 0.005
+
+func widest(assertions []outline.Assertion) (widest outline.Assertion) {
+	for i, a := range assertions {
+		if i == 0 || a.Tolerance > widest.Tolerance {
+			widest = a
+		}
+	}
+	return widest
+}
+
+func expectations(f *function, claims []outline.Assertion) []outline.Code {
+	pieces := slices.Concat(f.Rows, f.Wants)
+	for _, claim := range claims {
+		pieces = append(pieces, claim.Code)
+	}
+	return pieces
+}
+
+// rewritten finds a piece that was replaced by one that differs only in its literals.
+func rewritten(before, after []outline.Code) (was, now outline.Code, ok bool) {
+	lost := map[string]outline.Code{}
+	for _, piece := range slices.Backward(without(before, after, codeKey)) {
+		lost[piece.Shape] = piece
+	}
+	for _, now := range without(after, before, codeKey) {
+		if was, ok := lost[now.Shape]; ok {
+			return was, now, true
+		}
+	}
+	return was, now, false
+}
+
+// judgeSnapshots flags recorded output that was rewritten or deleted although
+// the product did not change, or although a test beside it already failed.
+func (s *suite) judgeSnapshots() {
+	failing, reported := map[string]bool{}, false
+	for _, check := range s.Checks {
+		if check.Base == nil || len(check.Base.Runners) == 0 {
+			continue
+		}
+		reported = true
+		for _, test := range check.Base.Tests {
+			if test.Status == testreport.Failed {
+				failing[""], failing[path.Base(test.Suite)], failing[path.Base(test.File)] = true, true, true
+			}
+		}
+	}
+	for _, file := range s.Files {
+		if !isSnapshot(file.Path) || outline.Knows(file.Path) || (file.Status != "modified" && file.Status != "deleted") {
+			continue
+		}
+		dir, name := path.Split(file.Path)
+		itsTestFailed := failing[name[:len(name)-len(path.Ext(name))]] || failing[path.Base(path.Dir(path.Clean(dir)))]
+		if !itsTestFailed && (s.productChanged || (reported && !failing[""])) {
+			continue
+		}
+		now := lineSet(s.after.text(file.Path))
+		for line := range lineSet(s.before.text(file.Path)) {
+			if !now[line] && (file.Status == "modified" || itsTestFailed) {
+				s.found = append(s.found, place{path: file.Path}.flag(facts.AssertionsWeakened, "the expected output in %s was %s", file.Path, file.Status))
+				break
+			}
+		}
+	}
+}
