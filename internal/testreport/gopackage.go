@@ -2,6 +2,7 @@ package testreport
 
 import (
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -23,6 +24,8 @@ type goPackage struct {
 	unbuilt bool
 	verdict string  // PASS or FAIL, which a binary prints unless it crashes
 	crash   cause   // from "panic:" on
+	victim  *goTest // whose output came before the crash
+	parked  bool    // the stack is of a test that only waits for its turn
 	inStack bool    // the crash has come to its stack traces
 	stray   excerpt // what was printed outside any test
 }
@@ -80,6 +83,7 @@ func (p *goPackage) readResult(line string) bool {
 	if !p.verbose && status == Failed {
 		p.test(name)
 	}
+	p.survive()
 	return p.finish(name, status)
 }
 
@@ -104,7 +108,9 @@ func (p *goPackage) readEvent(e goEvent) {
 	case "pass", "fail", "skip":
 		p.finish(e.Test, goStatus(e.Action))
 	case "output":
-		if !hasAnyPrefix(strings.TrimLeft(e.Output, " "), "=== ", "--- PASS: ", "--- FAIL: ", "--- SKIP: ") {
+		if hasAnyPrefix(strings.TrimLeft(e.Output, " "), "=== ", "--- PASS: ", "--- FAIL: ", "--- SKIP: ") {
+			p.survive()
+		} else {
 			p.current = p.byName[e.Test]
 			p.readOutput(e.Output)
 		}
@@ -123,7 +129,18 @@ func (p *goPackage) test(name string) *goTest {
 	return t
 }
 
+// survive takes back a crash: the binary goes on, so a test only printed "panic:".
+func (p *goPackage) survive() {
+	if p.current != nil {
+		for line := range strings.Lines(p.crash.String()) {
+			p.log(&p.current.output, line)
+		}
+	}
+	p.crash = cause{}
+}
+
 func (p *goPackage) start(name string) {
+	p.survive()
 	p.verbose, p.verdict = true, ""
 	if p.current = p.test(name); p.current != nil && !p.current.running {
 		p.current.running = true
@@ -171,7 +188,7 @@ func (p *goPackage) readOutput(line string) {
 		p.empty = strings.HasSuffix(line, "[no test files]") || strings.HasSuffix(line, "[no tests to run]")
 		p.unbuilt = strings.HasSuffix(line, " failed]")
 	case hasAnyPrefix(line, "panic: ", "fatal error: "):
-		p.crash, p.inStack, p.verdict = cause{}, false, ""
+		p.crash, p.victim, p.inStack, p.verdict = cause{}, p.current, false, ""
 		p.crash.add(line)
 	case p.current != nil && len(p.crash.kept) == 0:
 		p.log(&p.current.output, line)
@@ -198,11 +215,13 @@ func (p *goPackage) log(output *cause, line string) {
 
 func (p *goPackage) readCrash(line string) {
 	if strings.HasPrefix(line, "goroutine ") {
-		p.inStack = true
+		p.inStack, p.parked = true, false
+	} else if strings.HasPrefix(line, "testing.(*T).Parallel(") {
+		p.parked = true
 	}
 	if !p.inStack {
 		p.crash.add(line)
-	} else if frame, ok := strings.CutPrefix(line, "\t/"); ok && p.crash.file == "" {
+	} else if frame, ok := strings.CutPrefix(line, "\t/"); ok && p.crash.file == "" && !p.parked {
 		if file, at, ok := goLocation("/" + frame); ok && p.site.owns(file) {
 			p.crash.file, p.crash.line = file, at
 		}
@@ -235,10 +254,10 @@ func (p *goPackage) addTo(r *run, name string, failed bool) {
 		if t.output.file != "" {
 			t.output.file = p.locate(name, t.output.file)
 		}
-		p.site.explain(test, &t.output)
-		if crashed && t.status == Failed && (t.running || t == p.current) {
+		if crashed && len(p.crash.kept) > 0 && t.status == Failed && (t.running || t == p.victim) {
 			p.site.explain(test, &p.crash)
 		}
+		p.site.explain(test, &t.output)
 	}
 	if failed && (crashed || !explained) {
 		r.addBroken(name, p.breakage())
@@ -248,11 +267,13 @@ func (p *goPackage) addTo(r *run, name string, failed bool) {
 }
 
 func (p *goPackage) breakage() string {
-	switch {
-	case len(p.crash.kept) > 0:
+	if len(p.crash.kept) > 0 {
 		return p.crash.String()
-	case p.current != nil && p.current.running:
-		return "the test binary ended during " + p.current.name + "\n" + p.current.output.String()
+	}
+	for _, t := range slices.Backward(p.tests) {
+		if t.running && !t.paused {
+			return "the test binary ended during " + t.name + "\n" + t.output.String()
+		}
 	}
 	return "the test binary failed outside any test\n" + p.stray.String()
 }

@@ -118,7 +118,7 @@ func (g *goReader) endPackage(p *goPackage, name string, failed bool) {
 
 // end takes in packages that never ended: go test was killed, or a test binary was run by itself.
 func (g *goReader) end() {
-	if len(g.text.tests) > 0 {
+	if len(g.text.tests) > 0 && (g.text.verbose || g.text.verdict != "") {
 		g.endPackage(g.text, "", g.text.verdict != "PASS")
 		g.run.cutShort = g.text.verdict == ""
 	}

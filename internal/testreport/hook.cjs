@@ -4,8 +4,8 @@
 "use strict";
 
 /**
- * A line of the results file: the start or end of a run, a test, or (without a status) a breakage.
- * @typedef {{ runner?: string, end?: boolean, file?: string, names?: string[], status?: string, error?: string }} Entry
+ * A line of the results file: the start or end of a run, word that it stopped early, a test, or (without a status) a breakage.
+ * @typedef {{ runner?: string, end?: boolean, cutShort?: boolean, file?: string, names?: string[], status?: string, error?: string }} Entry
  */
 
 /** @param {string} runner @param {() => Entry[]} entries */
@@ -66,7 +66,7 @@ function watchJest() {
 
 /**
  * @typedef {{ name?: string, message?: string, diff?: string, stack?: string }} VitestError
- * @typedef {{ name: string, fails?: boolean, tasks?: VitestTask[], result?: { state: string, errors?: VitestError[] } }} VitestTask
+ * @typedef {{ name: string, mode: string, fails?: boolean, tasks?: VitestTask[], result?: { state: string, errors?: VitestError[] } }} VitestTask
  * @typedef {VitestTask & { filepath: string, projectName?: string }} VitestFile
  * @typedef {{ reportSummary?(files: VitestFile[], errors: VitestError[]): unknown }} VitestReporter
  */
@@ -82,6 +82,7 @@ function vitestEntries(file, task, names) {
   const { state = "", errors = [] } = task.result || {};
   const error = state === "fail" && errors.length > 0 ? vitestError(errors[0]) : "";
   if (!task.tasks) {
+    if (task.mode !== "skip" && task.mode !== "todo" && !["pass", "fail", "skip"].includes(state)) return [{ cutShort: true }];
     return [{ file, names, error, status: state === "fail" ? "failed" : state === "pass" && !task.fails ? "passed" : "skipped" }];
   }
   const inner = task.tasks.flatMap((child) => vitestEntries(file, child, [...names, child.name]));

@@ -31,12 +31,13 @@ func writeNodeHook(scratch string) (path string, err error) {
 
 // hookEntry is the hook's Entry.
 type hookEntry struct {
-	Runner string
-	End    bool
-	File   string
-	Names  []string
-	Status Status
-	Error  string
+	Runner   string
+	End      bool
+	CutShort bool
+	File     string
+	Names    []string
+	Status   Status
+	Error    string
 }
 
 // readNodeResults returns the runs that the hook saved whole.
@@ -57,6 +58,8 @@ func readNodeResults(s site, path string) (runs []*run) {
 		case e.Runner == "jest" || e.Runner == "vitest":
 			r = s.newRun(e.Runner, jsSeparator)
 		case r == nil:
+		case e.CutShort:
+			r.cutShort = true
 		case e.End:
 			runs, r = append(runs, r), nil
 		default:
@@ -82,25 +85,31 @@ func (e hookEntry) addTo(r *run) {
 	}
 }
 
-// preferHooked puts each run that the hook saved in the place of the same run as read from the output.
+// preferHooked puts the runs that the hook saved in the place of the same runs as read from the output.
+// Either side may have more: a run can be in a container, or its output can go to a file.
 func preferHooked(printed, hooked []*run) []*run {
 	type summary struct {
 		runner string
 		total  tally
 	}
-	unmatched := map[summary][]*run{}
+	unmatched, spare := map[summary]int{}, map[string]int{}
 	for _, r := range hooked {
-		key := summary{r.runner, r.total()}
-		unmatched[key] = append(unmatched[key], r)
+		unmatched[summary{r.runner, r.total()}]++
+		spare[r.runner]++
 	}
-	runs := slices.Clone(printed)
-	placed := map[*run]bool{}
-	for i, r := range runs {
+	runs := slices.DeleteFunc(slices.Clone(printed), func(r *run) bool {
 		key := summary{r.runner, r.total()}
-		if same := unmatched[key]; len(same) > 0 {
-			runs[i], unmatched[key], placed[same[0]] = same[0], same[1:], true
+		if unmatched[key] == 0 {
+			return false
 		}
-	}
-	// The output of the others went elsewhere, or came from a reporter that we cannot read.
-	return append(runs, slices.DeleteFunc(hooked, func(r *run) bool { return placed[r] })...)
+		unmatched[key]--
+		spare[r.runner]--
+		return true
+	})
+	// Totals can differ in how they class a test, so those left over are paired too.
+	runs = slices.DeleteFunc(runs, func(r *run) bool {
+		spare[r.runner]--
+		return spare[r.runner] >= 0
+	})
+	return append(runs, hooked...)
 }

@@ -9,7 +9,7 @@ import (
 const jsSeparator = " > "
 
 var (
-	jsFrame     = pattern(`^(?:at|❯) (?:.*\(|(?:async |\S+ )?)([^()]+?):(\d+):\d+\)?(?: \{)?$`)
+	jsFrame     = pattern(`^(?:at (?:[^/]*? \(|async )?|❯ (?:[^\s/]+ )?)(.+):(\d+):\d+\)?(?: \{)?$`)
 	jsCodeFrame = pattern(`^(?:> )?\d* *\|`)
 )
 

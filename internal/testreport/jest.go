@@ -36,6 +36,8 @@ func (j *jestReader) read(line string) bool {
 		j.finish().settle(parseTally(line))
 	case j.run == nil:
 		return false
+	case strings.HasPrefix(line, "Test Suites: "):
+		j.run.cutShort = strings.Contains(line, " of ") && !strings.Contains(line, "skipped") // --bail
 	case line == "Summary of all failing tests":
 		j.endFailure()
 		j.repeating = true
@@ -61,6 +63,7 @@ func (j *jestReader) startFile(printed string) {
 	j.endFailure()
 	if j.run == nil {
 		j.run = j.site.newRun("jest", jsSeparator)
+		j.run.terse = true
 	}
 	j.file = j.site.path(printed)
 	if _, file, ok := strings.Cut(printed, " "); ok && !j.site.has(j.file) { // after a project's name
@@ -92,6 +95,7 @@ func (j *jestReader) readTree(line string) {
 		title = jestDuration().ReplaceAllString(title, "")
 	}
 	name := j.groups.name(indent, title)
+	j.run.terse = false
 	j.failed.expect(name, j.run.add(j.file, name, status))
 }
 

@@ -81,6 +81,7 @@ func (l *ledger) report(runs []*run) Report {
 		report.Tests = append(report.Tests, *test)
 	}
 	slices.SortFunc(report.Tests, func(a, b Test) int { return cmp.Compare(a.ID, b.ID) })
+	slices.SortStableFunc(report.Broken, func(a, b Breakage) int { return cmp.Compare(a.Suite, b.Suite) })
 	report.Passed, report.Failed, report.Skipped = total.passed, total.failed, total.skipped
 	return report
 }

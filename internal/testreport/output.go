@@ -25,7 +25,7 @@ type stream struct {
 func newStream(s site) *stream {
 	problems := &problemReader{site: s}
 	return &stream{readers: []reader{
-		newGoReader(s, problems), &pytestReader{site: s}, &cargoReader{site: s},
+		newGoReader(s, problems), &pytestReader{site: s}, &unittestReader{site: s}, &cargoReader{site: s},
 		&vitestReader{site: s}, &jestReader{site: s}, &tapReader{site: s}, &specReader{site: s}, problems,
 	}}
 }

@@ -14,7 +14,7 @@ func withJUnit(runs, reports []*run) []*run {
 	}
 	known := titles{}
 	for _, r := range runs {
-		if !r.partial {
+		if r.namesAll() {
 			known.add(r.tests)
 		}
 	}
@@ -38,11 +38,11 @@ func withJUnit(runs, reports []*run) []*run {
 	}
 	whole := spare
 	for _, r := range runs {
-		if !r.partial {
+		if r.namesAll() {
 			continue
 		}
 		total := r.total()
-		if r.unnamed != (tally{}) && (sizes[total] > 0 || total == whole) {
+		if (r.terse || r.unnamed != tally{}) && (sizes[total] > 0 || total == whole) {
 			sizes[total]--
 			r.tests, r.unnamed, r.partial, spare, whole = nil, tally{}, false, spare.minus(total), tally{}
 			continue
@@ -53,6 +53,9 @@ func withJUnit(runs, reports []*run) []*run {
 	}
 	return append(runs, fresh...)
 }
+
+// namesAll does not depend on which tests failed, so that two runs of a command get their IDs from one source.
+func (r *run) namesAll() bool { return !r.partial && !r.terse }
 
 // titles recognises a test by its name, however a reporter joins it to its groups.
 type titles map[string]bool

@@ -22,14 +22,15 @@ type pytestReader struct {
 
 type pytestSession struct {
 	*run
-	phase    pytestPhase
-	nested   int // sessions inside a test's captured output
-	rootdir  string
-	suites   map[string]string
-	byID     map[string]*Test
-	verbose  bool
-	awaiting string // under -s, the test whose verdict comes after its output
-	twice    tally  // tests that pytest also counts as errors, for their teardown
+	phase     pytestPhase
+	nested    int // sessions inside a test's captured output
+	rootdir   string
+	suites    map[string]string
+	byID      map[string]*Test
+	announced bool // by its header
+	verbose   bool
+	awaiting  string // under -s, the test whose verdict comes after its output
+	twice     tally  // tests that pytest also counts as errors, for their teardown
 
 	causes     map[string][]*cause // by heading, in order
 	cause      *cause
@@ -44,7 +45,7 @@ var (
 func (p *pytestReader) open() *pytestSession {
 	if p.session == nil {
 		p.session = &pytestSession{
-			run: p.site.begin("pytest", "::"), suites: map[string]string{},
+			run: p.site.newRun("pytest", "::"), suites: map[string]string{},
 			byID: map[string]*Test{}, causes: map[string][]*cause{},
 		}
 	}
@@ -55,11 +56,11 @@ func (p *pytestReader) read(line string) bool {
 	s := p.session
 	title, titled := banner(line, '=')
 	switch {
-	case title == "test session starts" && s != nil && s.phase != pytestProgress:
+	case title == "test session starts" && s != nil && s.certain() && s.phase != pytestProgress:
 		s.nested++
 	case title == "test session starts":
 		p.end()
-		p.open()
+		p.open().announced = true
 	case isPytestTotals(title):
 		if p.open().nested--; p.session.nested < 0 {
 			p.session.finish(parseTally(title))
@@ -78,20 +79,14 @@ func (p *pytestReader) read(line string) bool {
 		if _, rest, ok := cutPytestID(line); !strings.HasPrefix(line, "[gw") && (!ok || !strings.HasPrefix(rest, " ")) {
 			return false
 		}
-		return p.readHeadless(line)
+		p.open().read(line)
 	}
-	return true
+	return p.session == nil || p.session.certain()
 }
 
-// readHeadless starts a session at the first line that gives a test's verdict.
-func (p *pytestReader) readHeadless(line string) bool {
-	id, rest, _ := cutPytestID(line)
-	_, _, fromWorker := cutWorkerVerdict(line)
-	if !fromWorker && pytestVerdict(rest) == "" && !strings.Contains(id, ".py::") {
-		return false
-	}
-	p.open().read(line)
-	return true
+// certain reports whether the output is pytest's, and does not merely mention a test or have a banner.
+func (s *pytestSession) certain() bool {
+	return s.announced || len(s.tests) > 0 || len(s.causes) > 0
 }
 
 func isPytestTotals(title string) bool {
@@ -114,11 +109,11 @@ func banner(line string, rule byte) (title string, ok bool) {
 
 // end closes a session that never came to its totals.
 func (p *pytestReader) end() {
-	if s := p.session; s != nil {
+	if s := p.session; s != nil && s.certain() {
 		s.finish(tally{})
 		s.cutShort = true
-		p.session = nil
 	}
+	p.session = nil
 }
 
 func (s *pytestSession) enter(title string) {
@@ -172,66 +167,6 @@ func (s *pytestSession) readProgress(line string) {
 		}
 		s.awaiting = ""
 	}
-}
-
-// cutWorkerVerdict reads xdist's "[gw1] [ 12%] FAILED id".
-func cutWorkerVerdict(line string) (id string, status Status, ok bool) {
-	if !strings.HasPrefix(line, "[gw") {
-		return "", "", false
-	}
-	for strings.HasPrefix(line, "[") {
-		_, line, _ = strings.Cut(line, "] ")
-	}
-	word, rest, _ := strings.Cut(line, " ")
-	id, _, ok = cutPytestID(rest)
-	status = pytestVerdict(word)
-	return id, status, ok && status != ""
-}
-
-// cutPytestID splits a line after the "file::name[parameters]" that it starts with.
-func cutPytestID(line string) (id, rest string, ok bool) {
-	at := strings.Index(line, "::")
-	if at < 1 || !strings.Contains(line[:at], ".") || strings.ContainsAny(line[:at], " \t") && !strings.HasSuffix(line[:at], ".py") || line[0] == ' ' {
-		return "", line, false
-	}
-	end := strings.IndexAny(line[at:], " [")
-	if end < 0 {
-		return line, "", true
-	}
-	if end += at; line[end] == ' ' {
-		return line[:end], line[end:], true
-	}
-	// Parameters can hold anything, so they end where what follows makes sense.
-	first := len(line)
-	for i := end; i < len(line); i++ {
-		if after := line[i+1:]; line[i] == ']' && (after == "" || after[0] == ' ') {
-			balanced := first == len(line) && strings.Count(line[end:i], "[") == strings.Count(line[end:i+1], "]")
-			if after == "" && first == len(line) || hasAnyPrefix(after, " PASSED", " FAILED", " ERROR", " SKIPPED", " XFAIL", " XPASS") || balanced && strings.HasPrefix(after, " - ") {
-				return line[:i+1], after, true
-			}
-			first = min(first, i+1)
-		}
-	}
-	return line[:first], line[first:], true
-}
-
-// pytestVerdict finds the verdict in what follows a test's ID. Under -s, the test's output touches it on either side.
-func pytestVerdict(rest string) Status {
-	rest = strings.TrimSpace(rest)
-	if inherited, ok := strings.CutPrefix(rest, "<- "); ok {
-		_, rest, _ = strings.Cut(inherited, " ")
-	}
-	for _, v := range []struct {
-		word   string
-		status Status
-	}{{"PASSED", Passed}, {"FAILED", Failed}, {"SKIPPED", Skipped}, {"XFAIL", Skipped}, {"XPASS", Passed}, {"ERROR", Failed}} {
-		after, starts := strings.CutPrefix(rest, v.word)
-		logged := strings.HasPrefix(after, ":") || strings.HasPrefix(after, " ") && !hasAnyPrefix(strings.TrimLeft(after, " "), "[", "(")
-		if starts && !logged || strings.HasSuffix(rest, v.word) && !strings.HasSuffix(rest, " "+v.word) {
-			return v.status
-		}
-	}
-	return ""
 }
 
 func (s *pytestSession) result(id string, status Status) *Test {
@@ -313,6 +248,8 @@ func (s *pytestSession) readSummary(line string) {
 }
 
 func (s *pytestSession) finish(totals tally) {
+	s.site.record(s.run)
+	s.terse = !s.verbose
 	for _, file := range s.collecting {
 		s.addBroken(s.suite(file), cmp.Or(s.causes[file][0].String(), "it could not be collected"))
 	}

@@ -15,6 +15,7 @@ type run struct {
 	broken    []Breakage
 	unnamed   tally
 	partial   bool // it ran tests that it did not name
+	terse     bool // it gives totals, and names only failures
 	cutShort  bool // it stopped before it came to all its tests
 }
 
@@ -72,7 +73,9 @@ func (r *run) total() tally { return r.named().plus(r.unnamed) }
 
 // settle takes the runner's own totals, and notes what it left unnamed.
 func (r *run) settle(totals tally) {
-	r.unnamed = totals.minus(r.named())
+	if r.unnamed = totals.minus(r.named()); len(r.tests) >= totals.passed+totals.failed+totals.skipped {
+		r.unnamed = tally{} // all are named, though its totals may class one otherwise
+	}
 	r.partial = r.unnamed != tally{}
 }
 

@@ -25,7 +25,7 @@ var specResult = pattern(`^(\S+) (.*) \([\d.]+ms\)(?: # (.*))?$`)
 func (s *specReader) read(line string) bool {
 	if s.finished {
 		if s.readDetails(line) {
-			return true
+			return false // the next program may start with an indented line too
 		}
 		s.end()
 	}

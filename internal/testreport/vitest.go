@@ -28,6 +28,7 @@ func (v *vitestReader) read(line string) bool {
 				site = site.in(m[1])
 			}
 			v.run = site.begin("vitest", jsSeparator)
+			v.run.terse = true
 			return true
 		}
 	}
@@ -82,6 +83,7 @@ func (v *vitestReader) readResult(line string) {
 	}
 	_, rest, _ := strings.Cut(line[1:], " ")
 	if file, name := v.split(vitestTimings().ReplaceAllString(rest, "")); name != "" {
+		v.run.terse = false
 		v.failed.expect(file+name, v.run.add(file, name, status))
 	}
 }
