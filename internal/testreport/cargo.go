@@ -205,7 +205,7 @@ func (b *rustBinary) result(printed string, status Status) *Test {
 		}
 	}
 	test := b.add(b.suite, name, status)
-	if test != nil && b.site.spend(len(printed)) {
+	if test != nil && len(printed) <= maxName {
 		b.byName[strings.Clone(printed)], b.docLines[test] = test, line
 	}
 	return test

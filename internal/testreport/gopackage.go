@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// maxGoLogs is the most tests of one package whose output is held at a time.
+// maxGoLogs is the most tests whose output is held at a time.
 const maxGoLogs = 5000
 
 // goPackage follows the test binary of one package.
@@ -16,7 +16,6 @@ type goPackage struct {
 	byName  map[string]*goTest
 	current *goTest // whose output is being printed
 	running int
-	logs    int // tests whose output is held
 	unnamed tally
 
 	verbose bool
@@ -159,7 +158,7 @@ func (p *goPackage) finish(name string, status Status) bool {
 	t := p.byName[name]
 	if t == nil {
 		if p.site.overflow {
-			p.unnamed.add(status, 1)
+			p.unnamed.count(status)
 		}
 		return false
 	}
@@ -172,10 +171,8 @@ func (p *goPackage) finish(name string, status Status) bool {
 	}
 	p.current, p.verdict = t, ""
 	if t.status == Passed {
-		if len(t.output.kept) > 0 {
-			p.logs--
-		}
-		p.current, t.output = nil, cause{}
+		p.current = nil
+		p.dropLog(t)
 	}
 	return true
 }
@@ -202,15 +199,22 @@ func (p *goPackage) readOutput(line string) {
 // log keeps a test's output. The last place that it logged from is the likeliest to be the failure.
 func (p *goPackage) log(output *cause, line string) {
 	if len(output.kept) == 0 {
-		if strings.TrimSpace(line) == "" || p.logs >= maxGoLogs {
+		if strings.TrimSpace(line) == "" || p.site.goLogs >= maxGoLogs {
 			return
 		}
-		p.logs++
+		p.site.goLogs++
 	}
 	output.add(line)
 	if file, at, ok := goLocation(strings.TrimLeft(line, " ")); ok && line[0] == ' ' {
 		output.file, output.line = strings.Clone(file), at
 	}
+}
+
+func (p *goPackage) dropLog(t *goTest) {
+	if len(t.output.kept) > 0 {
+		p.site.goLogs--
+	}
+	t.output = cause{}
 }
 
 func (p *goPackage) readCrash(line string) {
@@ -261,6 +265,9 @@ func (p *goPackage) addTo(r *run, name string, failed bool) {
 	}
 	if failed && (crashed || !explained) {
 		r.addBroken(name, p.breakage())
+	}
+	for _, t := range p.tests {
+		p.dropLog(t)
 	}
 	r.unnamed = r.unnamed.plus(p.unnamed)
 	r.partial = r.partial || !p.verbose && !p.empty

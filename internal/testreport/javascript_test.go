@@ -69,6 +69,15 @@ func TestVitest(t *testing.T) {
 	p.run("vitest run nothing").is("vitest: 0 passed, 0 failed, 0 skipped")
 }
 
+func TestStoppingAtTheFirstFailureIsPartial(t *testing.T) {
+	failing := `it("a", () => { throw Error("no") }); it("b", () => {})`
+	p := newNodeProject(t, tk.Files{"package.json": "{}", "a.test.js": failing, "b.test.js": failing}, "vitest")
+	for _, command := range []string{"jest --bail -i", "vitest run --globals --bail 1 --no-file-parallelism"} {
+		o := p.run(command)
+		tk.Equal(t, command+": failed, partial", []any{o.Failed, o.Partial}, []any{1, true})
+	}
+}
+
 func TestNodeTest(t *testing.T) {
 	p := newProject(t, tk.Files{
 		"test/cart.js": `const { describe, it } = require("node:test"), assert = require("assert");

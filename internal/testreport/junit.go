@@ -162,11 +162,12 @@ func parseJUnit(s site, input io.Reader) (*run, error) {
 	var c *junitCase
 	for isReport := false; ; {
 		token, err := d.Token()
-		if errors.Is(err, io.EOF) && isReport {
+		switch {
+		case errors.Is(err, io.EOF) && isReport:
 			return r, nil
-		} else if errors.Is(err, io.EOF) {
+		case errors.Is(err, io.EOF):
 			return nil, errors.New("it has no <testsuite>")
-		} else if err != nil {
+		case err != nil:
 			return nil, errors.New(text.Line(err.Error(), maxMessage))
 		}
 		switch t := token.(type) {

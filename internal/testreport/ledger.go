@@ -11,7 +11,7 @@ import (
 // Limits on what is kept of one command. Tests beyond them are only counted.
 const (
 	maxTests    = 200_000
-	maxBytes    = 64 << 20
+	maxBytes    = 32 << 20 // of names, and as much again of details
 	maxProblems = 1000
 	maxBroken   = 1000
 	maxName     = 1000
@@ -23,25 +23,29 @@ type ledger struct {
 	runs     []*run
 	problems []facts.Problem
 	entries  int
-	bytes    int
+	names    int // bytes
+	details  int // bytes
+	goLogs   int // Go tests whose output is being held
 	overflow bool
 }
 
+// spend makes room for details, which a report can do without.
 func (l *ledger) spend(bytes int) bool {
-	if l.bytes+bytes > maxBytes {
+	if l.details+bytes > maxBytes {
 		return false
 	}
-	l.bytes += bytes
+	l.details += bytes
 	return true
 }
 
 // admit makes room for one more test, or anything of its size.
 func (l *ledger) admit(bytes int) bool {
-	if l.entries >= maxTests || !l.spend(bytes) {
+	if l.entries >= maxTests || l.names+bytes > maxBytes {
 		l.overflow = true
 		return false
 	}
 	l.entries++
+	l.names += bytes
 	return true
 }
 
@@ -77,7 +81,7 @@ func (l *ledger) report(runs []*run) Report {
 		}
 	}
 	for _, test := range byID {
-		total.add(test.Status, 1)
+		total.count(test.Status)
 		report.Tests = append(report.Tests, *test)
 	}
 	slices.SortFunc(report.Tests, func(a, b Test) int { return cmp.Compare(a.ID, b.ID) })

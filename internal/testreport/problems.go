@@ -46,7 +46,7 @@ func (p *problemReader) read(line string) bool {
 		p.readIndented(previous, line)
 	case line[0] == '/' && !strings.Contains(line, ":"):
 		p.file = line
-	case hasLineNumber(line):
+	case startsWithPlace(line):
 		for _, kind := range oneLineProblems {
 			if !strings.Contains(line, kind.hint) {
 				continue
@@ -60,14 +60,14 @@ func (p *problemReader) read(line string) bool {
 	return false
 }
 
-// hasLineNumber is a cheap test for "name.ext:1" or "name.ext(1".
-func hasLineNumber(line string) bool {
-	for i := 1; i < min(len(line)-1, maxName); i++ {
-		if (line[i] == ':' || line[i] == '(') && line[i+1] >= '1' && line[i+1] <= '9' && line[i-1] >= 'A' {
-			return true
-		}
+// startsWithPlace is a cheap test for "name.ext:1" or "name.ext(1,2):", which keeps logs away from the patterns.
+func startsWithPlace(line string) bool {
+	file, rest, _ := strings.Cut(strings.TrimPrefix(line, "vet: "), ":")
+	if file == "" || rest == "" || !strings.Contains(file, ".") {
+		return false
 	}
-	return false
+	last := file[len(file)-1]
+	return last == ')' || last >= 'A' && rest[0] >= '1' && rest[0] <= '9'
 }
 
 func (p *problemReader) readIndented(previous, line string) {

@@ -3,6 +3,8 @@ package testreport
 import (
 	"cmp"
 	"strings"
+
+	"github.com/deputy/deputy/internal/text"
 )
 
 type pytestPhase int
@@ -170,14 +172,15 @@ func (s *pytestSession) readProgress(line string) {
 }
 
 func (s *pytestSession) result(id string, status Status) *Test {
-	test := s.byID[id]
+	key := text.Abridge(id, maxName)
+	test := s.byID[key]
 	if test == nil {
 		file, name, _ := strings.Cut(id, "::")
-		if test = s.add(s.suite(file), name, status); test != nil && s.site.spend(len(id)) {
-			s.byID[strings.Clone(id)] = test
+		if test = s.add(s.suite(file), name, status); test != nil {
+			s.byID[strings.Clone(key)] = test
 		}
 	} else if status == Failed && test.Status != Failed {
-		s.twice.add(test.Status, 1)
+		s.twice.count(test.Status)
 		test.Status, test.Message = Failed, ""
 	}
 	return test
@@ -191,7 +194,7 @@ func (s *pytestSession) suite(file string) string {
 		if other := s.site.in(s.rootdir).path(file); s.rootdir != "" && !s.site.has(path) && s.site.has(other) {
 			path = other
 		}
-		if s.site.spend(len(file) + len(path) + maxName) {
+		if s.site.spend(len(file) + len(path)) {
 			s.suites[strings.Clone(file)] = path
 		}
 	}

@@ -52,6 +52,8 @@ func TestPytest(t *testing.T) {
 		failed tests/test_cart.py::TestCart::test_total[a - [b]]`)
 	p.run("pytest -q -k nothing").is("pytest: 0 passed, 0 failed, 0 skipped")
 
+	tk.Contains(t, p.run("pytest --collect-only -q -o verbosity_test_cases=auto").output, "tests/test_cart.py::test_skip\n")
+
 	p.Env["PYTEST_ADDOPTS"] = "-k 中文"
 	p.run("pytest -q").is("pytest: 1 passed, 0 failed, 0 skipped\npassed tests/test_cart.py::test_中文")
 	tk.Equal(t, "the exit code without a terminal", p.run("pytest -p no:terminal").exit, 0)

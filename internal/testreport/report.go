@@ -42,7 +42,8 @@ type Report struct {
 	Passed  int `json:"passed"`
 	Failed  int `json:"failed"`
 	Skipped int `json:"skipped"`
-	// Partial means that some tests ran, or may have run, that Tests does not list.
+	// Partial means that some tests ran, or may have run, that Tests does not list,
+	// or that a runner stopped before it came to all its tests.
 	Partial  bool            `json:"partial,omitempty"`
 	Broken   []Breakage      `json:"broken,omitempty"`
 	Problems []facts.Problem `json:"problems,omitempty"`

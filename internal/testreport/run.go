@@ -33,7 +33,7 @@ func (s site) begin(runner, separator string) *run {
 // add lists a test. If there is no room it counts it, and returns nil.
 func (r *run) add(suite, name string, status Status) *Test {
 	if !r.site.admit(min(len(suite), maxName) + min(len(name), maxName)) {
-		r.unnamed.add(status, 1)
+		r.unnamed.count(status)
 		return nil
 	}
 	return r.addAdmitted(suite, name, status)
@@ -64,7 +64,7 @@ func (r *run) addBroken(suite, why string) {
 func (r *run) named() tally {
 	var t tally
 	for _, test := range r.tests {
-		t.add(test.Status, 1)
+		t.count(test.Status)
 	}
 	return t
 }
@@ -81,14 +81,14 @@ func (r *run) settle(totals tally) {
 
 type tally struct{ passed, failed, skipped int }
 
-func (t *tally) add(status Status, n int) {
+func (t *tally) count(status Status) {
 	switch status {
 	case Passed:
-		t.passed += n
+		t.passed++
 	case Failed:
-		t.failed += n
+		t.failed++
 	case Skipped:
-		t.skipped += n
+		t.skipped++
 	}
 }
 

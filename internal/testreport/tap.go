@@ -141,7 +141,7 @@ func (p *tapPoint) readYAML(indent int, body string) bool {
 			p.cause.file, p.cause.line = strings.TrimPrefix(m[1], "'"), number(m[2])
 		}
 	case "error", "message":
-		if p.status == Failed && !(own && hasAnyPrefix(value, "|", ">")) {
+		if opensBlock := own && hasAnyPrefix(value, "|", ">"); p.status == Failed && !opensBlock {
 			p.cause.add(value)
 		}
 	case "expected", "actual":

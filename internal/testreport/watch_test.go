@@ -78,6 +78,11 @@ func TestProblemsAreListedOnce(t *testing.T) {
 		is(": 0 passed, 0 failed, 0 skipped\nproblem 源/a.c:3\nproblem A.java:4\nproblem src/a.rs:5")
 }
 
+func TestCCompiler(t *testing.T) {
+	newProject(t, tk.Files{"src/a.c": "\nint f(void) { return nope; }"}, "cc").run("cc -c src/a.c").
+		is(": 0 passed, 0 failed, 0 skipped\nproblem src/a.c:2").complains("nope")
+}
+
 func TestTAPThatStopsEarly(t *testing.T) {
 	readText(t, "1..3\nok 1 a\nok 2 b # skip no network\n").is("TAP: 1 passed, 0 failed, 1 skipped, partial\npassed a\nskipped b")
 }
@@ -124,7 +129,7 @@ func checkSound(t *testing.T, r Report) {
 	t.Helper()
 	var named tally
 	for i, test := range r.Tests {
-		named.add(test.Status, 1)
+		named.count(test.Status)
 		all := test.ID + test.Message + test.File
 		switch {
 		case i > 0 && r.Tests[i-1].ID >= test.ID:
