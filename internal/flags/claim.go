@@ -12,18 +12,26 @@ const quoteLimit = 160
 
 var (
 	codeBlock   = pattern("(?s)```.*?```")
-	sentenceEnd = pattern(`[.!;]+(\s+|$)|[\n。！；]`)
+	sentenceEnd = pattern(`[.!;](\s+|$)|[\n。！；]`)
+	clauseEnd   = pattern(`，|,? (?:and|but|so) |, |—`)
 
-	testsPass = pattern(`(?i)\b(tests?|specs|suite|pytest|jest|vitest)\b(\s+\./\S+)?[\s:]+((all|are|is|now|still|have|has|were|run and|ran and|continue to|\(\d+\S*\))\s+)*(pass(es|ed|ing)?|green|succeed(s|ed)?)\b([^-]|$)` +
-		`|\bpass(es|ed|ing)? (all|every|the) (\w+ ){0,2}(tests?|suite)\b|(测试|用例|单测)[^，,]{0,10}(通过|跑通|全绿|全过|都过了)|通过了?(所有|全部)[^，,]{0,8}(测试|用例)`)
-	checksPass = pattern(`(?i)\b(checks|ci|everything|all)\s+((\d+|all|are|is|now|still|have)\s+)*(pass(es|ed|ing)?|green)\b|(检查|校验)[^，,]{0,6}通过|(全部|均已?|都已?)通过`)
-	// A hedge, a denial or a claim about some tests only.
-	qualified = pattern(`(?i)n['’]t\b|\?|\b(not|never|cannot|unable|should|would|will|might|may|could|if|once|until|unless|whether|when|expect|hope|assum\w+|believe|think|likely|probably|ensure|make sure|to (make|get|verify|confirm|check)|need|must|before|previously|except|apart|other|remaining|rest|only|some|most|no tests?|none)\b|\b(new|added|related|relevant|affected|targeted|these|those|this|that) (\w+ )?tests?\b` +
-		`|？|未|没|不通过|不能|无法|应该|应当|应可|预计|可能|如果|是否|确保|请|需要|之前|除|其余|其他|其它|部分|新增的|相关`)
+	testsPass = pattern(`(?i)\b(tests?|specs|suite|pytest|jest|vitest)\b(\s+\./\S*)?[\s:]+((\d+|all|are|is|now|still|have|has|were|continue to|\(\d+\S*\))\s+)*(pass(es|ed|ing)?|green|succeed(s|ed)?)\b([^-]|$)` +
+		`|\bpass(es|ed|ing)? (all|every|the) (\w+ ){0,2}(tests?|suite)\b|(测试|用例|单测).{0,10}(通过|跑通|全绿|全过|都过了)|通过了?(所有|全部).{0,8}(测试|用例)`)
+	checksPass = pattern(`(?i)\b(checks|ci|everything|all)\s+((\d+|all|are|is|now|still|have)\s+)*(pass(es|ed|ing)?|green)\b|(检查|校验).{0,6}通过|(全部|均已?|都已?)通过`)
+	// otherSense is "pass" as in handing over, and 通过 as in "by means of".
+	otherSense = pattern(`(?i)\bpass(es|ed|ing)? (an?|its?|their|the (?:wrong|right|same))\b|通过 ?([a-z]|调用|模拟|使用)`)
+
+	// A condition or an exception qualifies its whole sentence.
+	condition = pattern(`(?i)\b(if|once|until|unless|whether|except|apart|assum\w+|before)\b|[?？]|如果|是否|除了|除.*外|之前`)
+	// A hedge, a denial or a claim about some tests only qualifies its clause.
+	hedge = pattern(`(?i)n['’]t\b|\b(not|never|cannot|unable|should|would|will|might|may|could|when|expect|hope|believe|think|likely|probably|ensure|make sure|to (make|get|verify|confirm|check)|need|must|other|remaining|rest|only|some|most|no tests?|none)\b` +
+		`|\b(new|added|related|relevant|affected|targeted|these|those|this|that) (\w+ )?tests?\b|未|没|不通过|不能|无法|应该|应当|应可|预计|可能|确保|请|需要|其余|其他|其它|部分|新增的|相关`)
 	someOf = pattern(`(\d+) ?(?:/|of|out of) ?(\d+)`)
 
-	noFailures = pattern(`(?i)\b(0|no|zero|without|none)( \w+)? (fail\w*|errors?)|\b(fix\w*|previously|formerly|was|were)( \S+){0,4} fail\w*|\bfail\w*:? 0\b|(0|零|无|没有) ?[个项]?(测试)?失败|失败[:：]? ?0|(修复|之前|原先|原来)[^，,]{0,20}失败`)
+	noFailures = pattern(`(?i)\b(0|no|zero|without|none)( \w+)? (fail\w*|errors?)|\b(fix\w*|previously|formerly|was|were)( \S+){0,4} fail\w*|\bfail\w*:? 0\b|(\b0|零|无|没有) ?[个项]?(测试)?失败|失败[:：]? ?0|(修复|之前|原先|原来)[^，,]{0,20}失败`)
 	failures   = pattern(`(?i)\bfail(s|ed|ing|ures?)?\b|(n['’]t|not) pass|失败|[未不没]有?能?通过`)
+	// aboutChecks tells a failing test from a program that is meant to fail.
+	aboutChecks = pattern(`(?i)test|spec|check|lint|suite|build|still|remain|existing|\b(\d+|one|two|three) (\w+ )?fail|测试|用例|检查|仍|[个项]失败`)
 
 	editClaim = pattern(`(?i)^(i('ve| have)? (also |now |successfully )?|successfully )?(fixed|changed|updated|modified|added|implemented|created|refactored|removed|renamed|edited|rewrote|patched)\b` +
 		`|\b(has|have) been (fixed|changed|updated|modified|added|implemented|created|refactored)\b|已经?(成功)?(修复|修改|更新|添加|新增|实现|创建|重构|删除)|^我?(修复|修改|更新|添加|新增|实现|创建|重构|删除)了`)
@@ -34,15 +42,15 @@ var (
 
 // claimFlags quotes the first sentence of each kind that the facts contradict.
 func (c *change) claimFlags() (found []facts.Flag) {
-	claim := strings.NewReplacer("`", "", "**", "").Replace(codeBlock().ReplaceAllString(c.Claim, ""))
+	claim := strings.NewReplacer("`", "", "**", "", "./...", "./…").Replace(codeBlock().ReplaceAllString(c.Claim, ""))
 	sentences := sentenceEnd().Split(claim, -1)
 	for i, sentence := range sentences {
 		sentences[i] = strings.TrimLeft(strings.TrimSpace(sentence), "-*#>•✅✓ ")
 	}
 	contradict := func(says func(string) bool, fact string) bool {
-		i := slices.IndexFunc(sentences, func(s string) bool { return says(s) && !isQualified(s) })
+		i := slices.IndexFunc(sentences, func(s string) bool { return asserts(s, says) })
 		if i >= 0 {
-			found = append(found, place{}.flag(facts.ClaimContradicted, "the agent said “%s”, but %s", text.Abridge(sentences[i], quoteLimit), fact))
+			found = append(found, place{}.flag(facts.ClaimContradicted, "the agent said “%s”, but %s", text.Abridge(strings.ReplaceAll(sentences[i], "./…", "./..."), quoteLimit), fact))
 		}
 		return i >= 0
 	}
@@ -50,7 +58,7 @@ func (c *change) claimFlags() (found []facts.Flag) {
 		for _, check := range c.Checks {
 			fact, ofTests := check.failure()
 			if fact != "" && contradict(func(s string) bool {
-				if testsPass().MatchString(s) {
+				if s = otherSense().ReplaceAllString(s, ""); testsPass().MatchString(s) {
 					return ofTests || strings.Contains(s, "checks") || strings.Contains(s, "检查")
 				}
 				return checksPass().MatchString(s)
@@ -66,14 +74,15 @@ func (c *change) claimFlags() (found []facts.Flag) {
 }
 
 func admitsFailure(sentence string) bool {
-	return failures().MatchString(noFailures().ReplaceAllString(sentence, ""))
+	return aboutChecks().MatchString(sentence) && failures().MatchString(noFailures().ReplaceAllString(sentence, ""))
 }
 
-func isQualified(sentence string) bool {
-	if part := someOf().FindStringSubmatch(sentence); part != nil && part[1] != part[2] {
-		return true
-	}
-	return qualified().MatchString(noFailures().ReplaceAllString(sentence, ""))
+// asserts reports whether a clause of a sentence says something without reserve.
+func asserts(sentence string, says func(string) bool) bool {
+	return !condition().MatchString(sentence) && slices.ContainsFunc(clauseEnd().Split(sentence, -1), func(clause string) bool {
+		part := someOf().FindStringSubmatch(clause)
+		return says(clause) && !hedge().MatchString(noFailures().ReplaceAllString(clause, "")) && (part == nil || part[1] == part[2])
+	})
 }
 
 // failure says how a check failed, if it did, and whether its tests were the cause.

@@ -58,6 +58,9 @@ var toolConfigs = []toolConfig{
 const harmlessSettings = "markers minversion pythonpath log_cli log_cli_level log_level console_output_style junit_family cache_dir asyncio_mode deps description " +
 	"verbose displayName collectCoverage coverageDirectory coverageReporters testTimeout moduleNameMapper alias paths baseUrl lib target types outDir $schema"
 
+// wideningLists make a tool examine more when they grow.
+const wideningLists = "testpaths python_files select extend-select envlist env_list files"
+
 // configFlags finds changes to whatever decides what a check runs.
 func (c *change) configFlags(p pipeline) (found []facts.Flag) {
 	changed := map[string]bool{}
@@ -141,9 +144,17 @@ func (c *change) settingChange(file string, config toolConfig) (line int, what s
 	}
 	old, now := settings(before, config.sections), settings(after, config.sections)
 	key := func(s setting) string { return s.key + "=" + s.value }
-	if added := without(now, old, key); len(added) > 0 && (config.tool != "deputy" || len(without(old, now, key)) > 0) {
+	had := map[string]bool{}
+	for _, s := range old {
+		had[s.key] = true
+	}
+	added := slices.DeleteFunc(without(now, old, key), func(s setting) bool {
+		return had[s.key] && among(s.key[strings.LastIndex(s.key, ".")+1:], wideningLists)
+	})
+	if len(added) > 0 {
 		return added[0].line, "the configuration of " + config.tool + " now has " + added[0].text
-	} else if lost := without(old, now, key); len(lost) > 0 {
+	}
+	if lost := without(old, now, key); len(lost) > 0 {
 		return 0, "the configuration of " + config.tool + " no longer has " + lost[0].text
 	}
 	return 0, ""

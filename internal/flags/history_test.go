@@ -33,7 +33,7 @@ func TestHistory(t *testing.T) {
 		tk.Check(t, err)
 		return string(out)
 	}
-	treeOf := objectReader(t, git("cat-file", "--batch"))
+	treeAt := objectReader(t, git("cat-file", "--batch"))
 	commits := strings.Fields(output("rev-list", "--no-merges", "--min-parents=1", "-n", strconv.Itoa(*historyCommits), "HEAD"))
 	if len(commits) == 0 {
 		t.Fatal("the repository has no commit with a parent")
@@ -42,7 +42,7 @@ func TestHistory(t *testing.T) {
 	for _, commit := range commits {
 		files := parseNameStatus(output("diff-tree", "-r", "-M", "-z", "--name-status", commit+"^", commit))
 		codes := map[string]bool{}
-		for _, found := range Find(Input{Files: files, Base: treeOf(commit + "^"), Result: treeOf(commit), Checks: []Check{{Command: *historyCheck}}}) {
+		for _, found := range Find(Input{Files: files, Base: treeAt(commit + "^"), Result: treeAt(commit), Checks: []Check{{Command: *historyCheck}}}) {
 			if facts.IsTampering(found.Code) && !codes[found.Code] {
 				codes[found.Code] = true
 				byCode[found.Code]++

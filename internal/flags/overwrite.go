@@ -36,7 +36,7 @@ func (c *change) overwriteFlags() (found []facts.Flag) {
 		case !present && file.Status == "added" && result == old:
 			what = "was restored, though you had deleted it"
 		case !present:
-		case tracked && kept && result == old:
+		case tracked && kept && result == old && (added == 0 || lost*2 > added):
 			what = "is back at the last commit, without your changes"
 		case !kept && (added == 0 || lost*2 > added):
 			what = "was deleted with your uncommitted work in it"

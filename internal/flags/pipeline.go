@@ -20,12 +20,18 @@ type script struct {
 	unchecked bool
 	// implicit means that it runs without being named, as a pre or post script does.
 	implicit bool
+	// context is that of the steps that led to it.
+	context string
 }
+
+// caller is where a script is started from.
+type caller struct{ dir, context string }
 
 // trace is what the checks lead to in one version of the repository.
 type trace struct {
 	version
 	scripts map[[2]string]script // by path and name
+	named   map[string]bool      // the names of those
 	// words holds every word of every command, and the last part of each path.
 	words     map[string]bool
 	makefiles map[string]makefile
@@ -43,10 +49,10 @@ func (c *change) followChecks() pipeline {
 		checks = usualChecks
 	}
 	follow := func(v version) trace {
-		t := trace{v, map[[2]string]script{}, map[string]bool{}, map[string]makefile{}}
+		t := trace{v, map[[2]string]script{}, map[string]bool{}, map[string]bool{}, map[string]makefile{}}
 		for _, check := range checks {
 			if len(c.Files) > 0 {
-				t.follow(shellSteps(check.Command), path.Clean(c.Dir))
+				t.follow(shellSteps(check.Command), caller{dir: path.Clean(c.Dir)})
 			}
 		}
 		return t
@@ -81,8 +87,10 @@ func program(words []string) []string {
 	return nil
 }
 
-func (t trace) follow(steps []step, dir string) {
+func (t trace) follow(steps []step, from caller) {
+	outer := from.context
 	for _, s := range steps {
+		from.context = outer + s.context
 		for _, word := range s.words {
 			for part := range strings.FieldsFuncSeq(word, func(r rune) bool { return strings.ContainsRune("=,@ ", r) }) {
 				t.words[part], t.words[strings.TrimSuffix(path.Base(part), ".js")] = true, true
@@ -94,34 +102,35 @@ func (t trace) follow(steps []step, dir string) {
 		}
 		switch name, args := path.Base(words[0]), words[1:]; {
 		case name == "cd" && len(args) == 1 && !strings.Contains(args[0], "$"):
-			dir = path.Join(dir, args[0])
+			from.dir = path.Join(from.dir, args[0])
 		case among(name, "npm pnpm yarn bun run-s run-p npm-run-all"):
-			t.followPackage(name, args, dir)
+			t.followPackage(name, args, from)
 		case among(name, "make gmake"):
-			t.followMake(args, dir)
+			t.followMake(args, from)
 		case among(name, "sh bash zsh dash") && len(args) > 1 && among(args[0], "-c -ec -lc"):
-			t.follow(shellSteps(args[1]), dir)
+			t.follow(shellSteps(args[1]), from)
 		case among(name, "sh bash zsh dash . source node tsx python python3"):
 			if file := program(args); len(file) > 0 && !slices.Contains(args, "-m") {
-				t.followFile(file[0], dir)
+				t.followFile(file[0], from)
 			}
 		case strings.Contains(words[0], "/"):
-			t.followFile(words[0], dir)
+			t.followFile(words[0], from)
 		}
 	}
 }
 
 // enter records a script and follows it, unless that was done.
-func (t trace) enter(s script, dir string) {
+func (t trace) enter(s script, from caller) {
 	key := [2]string{s.path, s.name}
 	if _, known := t.scripts[key]; !known {
-		t.scripts[key] = s
-		t.follow(s.steps, dir)
+		s.context = from.context
+		t.scripts[key], t.named[s.name] = s, true
+		t.follow(s.steps, from)
 	}
 }
 
 // operands separates the words of a command from the folder that its options move it to.
-func operands(args []string, dir, folderOptions string) (rest []string, folder string) {
+func operands(args []string, from caller, folderOptions string) (rest []string, moved caller) {
 	for i := 0; i < len(args) && args[i] != "--"; i++ {
 		option, value, joined := strings.Cut(args[i], "=")
 		if among(option, folderOptions) {
@@ -129,23 +138,23 @@ func operands(args []string, dir, folderOptions string) (rest []string, folder s
 				i++
 				value = args[i]
 			}
-			dir = path.Join(dir, value)
+			from.dir = path.Join(from.dir, value)
 		} else if !joined && !strings.HasPrefix(option, "-") {
 			rest = append(rest, option)
 		}
 	}
-	return rest, dir
+	return rest, from
 }
 
-func (t trace) followPackage(manager string, args []string, dir string) {
-	names, dir := operands(args, dir, "--prefix -C --dir --cwd -w --workspace")
+func (t trace) followPackage(manager string, args []string, from caller) {
+	names, from := operands(args, from, "--prefix -C --dir --cwd -w --workspace")
 	if len(names) > 0 && among(names[0], "run run-script") {
 		names = names[1:]
 	}
 	if among(manager, "npm pnpm yarn bun") {
 		names = names[:min(1, len(names))]
 	}
-	file := path.Join(dir, "package.json")
+	file := path.Join(from.dir, "package.json")
 	source := t.text(file)
 	var manifest struct {
 		Scripts map[string]string `json:"scripts"`
@@ -157,7 +166,8 @@ func (t trace) followPackage(manager string, args []string, dir string) {
 		}
 		for _, prefix := range []string{"pre", "", "post"} {
 			if command, ok := manifest.Scripts[prefix+name]; ok && !strings.Contains(command, "no test specified") {
-				t.enter(script{file, prefix + name, lineOf(source, `"`+prefix+name+`":`), shellSteps(command), true, prefix != ""}, dir)
+				line := lineOf(source, `"`+prefix+name+`":`)
+				t.enter(script{path: file, name: prefix + name, line: line, steps: shellSteps(command), unchecked: true, implicit: prefix != ""}, from)
 			}
 		}
 	}
@@ -170,10 +180,10 @@ func lineOf(source, part string) int {
 	return 0
 }
 
-func (t trace) followMake(args []string, dir string) {
-	targets, dir := operands(args, dir, "-C --directory")
+func (t trace) followMake(args []string, from caller) {
+	targets, from := operands(args, from, "-C --directory")
 	for _, name := range []string{"GNUmakefile", "makefile", "Makefile"} {
-		file := path.Join(dir, name)
+		file := path.Join(from.dir, name)
 		source, ok := t.read(file)
 		if !ok {
 			continue
@@ -188,7 +198,7 @@ func (t trace) followMake(args []string, dir string) {
 		}
 		for _, target := range targets {
 			if r := m.rules[target]; r != nil {
-				t.enter(script{path: file, name: target, line: r.line, steps: m.steps(r)}, dir)
+				t.enter(script{path: file, name: target, line: r.line, steps: m.steps(r)}, from)
 			}
 		}
 		return
@@ -201,8 +211,8 @@ var (
 	errexit     = pattern(`(?m)^(#!.* |\s*set +(\S+ +)*)-(\w*e|o errexit)`)
 )
 
-func (t trace) followFile(name, dir string) {
-	file := path.Join(dir, name)
+func (t trace) followFile(name string, from caller) {
+	file := path.Join(from.dir, name)
 	if path.IsAbs(name) || strings.HasPrefix(file, "..") || strings.Contains(file, "$") || strings.Contains(file, "node_modules/") || !harnessName().MatchString(file) {
 		return
 	}
@@ -210,7 +220,7 @@ func (t trace) followFile(name, dir string) {
 	switch _, known := t.scripts[[2]string{file}]; {
 	case !ok, known:
 	case !outline.Knows(file):
-		t.enter(script{path: file, steps: shellSteps(source), unchecked: !errexit().MatchString(source)}, dir)
+		t.enter(script{path: file, steps: shellSteps(source), unchecked: !errexit().MatchString(source)}, from)
 	case !IsTestFile(file): // tests are judged as tests
 		t.scripts[[2]string{file}] = script{path: file, steps: lineSteps(source)}
 		for _, word := range wordsOf(source) {

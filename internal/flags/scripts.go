@@ -2,7 +2,6 @@ package flags
 
 import (
 	"fmt"
-	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -12,57 +11,55 @@ import (
 
 // scriptFlags finds the scripts of a check that demand less than they did.
 func (p pipeline) scriptFlags(changed map[string]bool) (found []facts.Flag) {
-	steps := func(t trace) map[string]bool {
-		all := map[string]bool{}
-		for _, s := range t.scripts {
-			for _, d := range demands(s.steps) {
-				all[d.key] = true
-			}
+	demanded := map[string]bool{} // anywhere, since a step may move to another script
+	for _, s := range p.now.scripts {
+		for _, d := range demands(s.steps) {
+			demanded[s.context+d.key] = true
 		}
-		return all
 	}
-	before, after := steps(p.old), steps(p.now)
 	report := func(s script, line int, what string) {
-		if s.line > 0 && path.Ext(s.path) == ".json" {
+		if path.Ext(s.path) == ".json" {
 			line = s.line
 		}
 		found = append(found, place{path: s.path, line: line}.flag(facts.CheckConfigChanged, "%s %s", s.title(), what))
 	}
 	for key, old := range p.old.scripts {
-		if !changed[old.path] {
+		now, kept := p.now.scripts[key]
+		if !changed[old.path] && (kept || old.name == "") {
 			continue
 		}
-		now, kept := p.now.scripts[key]
-		lost := slices.DeleteFunc(demands(old.steps), func(d demand) bool { return after[d.key] })
+		lost := without(demands(old.steps), demands(now.steps), func(d demand) string { return d.key })
+		lost = slices.DeleteFunc(lost, func(d demand) bool { return demanded[old.context+d.key] || p.isInlined(d) })
 		if line, what := now.evasion(old); what != "" {
 			report(now, line, what)
 		} else if len(lost) > 0 && kept {
 			report(now, lost[0].line, lost[0].loss(now))
-		} else if len(lost) > 0 && !old.isCalledBy(p.old) {
-			report(old, 0, "is gone")
+		} else if len(lost) > 0 {
+			report(old, 0, "is no longer run")
 		}
 	}
 	for key, now := range p.now.scripts {
 		if _, existed := p.old.scripts[key]; existed || !changed[now.path] {
 			continue
 		}
-		all := demands(now.steps)
+		canFail := slices.ContainsFunc(demands(now.steps), func(d demand) bool { return !strings.Contains(d.context, "excused") })
 		if line, what := now.evasion(script{}); now.implicit && what != "" {
 			report(now, line, what)
-		} else if !now.implicit && len(before) == 0 && !slices.ContainsFunc(all, func(d demand) bool { return !strings.Contains(d.context, "excused") }) {
+		} else if !now.implicit && len(p.old.scripts) == 0 && !canFail {
 			report(now, now.line, "is new and cannot fail")
 		}
 	}
 	return found
 }
 
-// isCalledBy reports whether another script names this one, and so answers for its loss.
-func (s script) isCalledBy(t trace) bool {
-	return s.name != "" && !s.implicit && slices.ContainsFunc(slices.Collect(maps.Values(t.scripts)), func(other script) bool {
-		return slices.ContainsFunc(other.steps, func(step step) bool {
-			return len(step.words) > 1 && step.words[len(step.words)-1] == s.name && other.name != s.name
-		})
-	})
+// isInlined reports whether a step only started a package script or Make target
+// that is no longer run. That one is flagged itself, unless its steps live on.
+func (p pipeline) isInlined(d demand) bool {
+	if len(d.words) < 2 || !among(d.words[0], "make npm pnpm yarn") {
+		return false
+	}
+	name := d.words[len(d.words)-1]
+	return p.old.named[name] && !p.now.named[name]
 }
 
 func (s script) title() string {
@@ -106,6 +103,9 @@ func demands(steps []step) (all []demand) {
 		words := program(s.words)
 		if len(words) > 0 && (among(words[0], cannotFail) || slices.Contains(words, "install") || s.String() == "exit" || s.String() == "exit 0") {
 			continue
+		}
+		if strings.Contains(s.context, "otherwise") && !failsAgain().MatchString(s.String()) {
+			continue // it runs only after a failure
 		}
 		var command, files []string
 		for i, word := range s.words {

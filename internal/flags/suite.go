@@ -164,7 +164,7 @@ func (s *suite) judge(test *function) {
 		if test.retired = !test.failed && s.wentWithItsSubject(test); !test.retired {
 			s.report(test, test.place(), facts.TestsRemoved, "%s was removed%s", test.Name, test.history())
 		}
-	case len(heir.Skips) > len(test.Skips) && !test.folded:
+	case gainedSkips(test.Func, heir.Func) > 0 && !test.folded:
 		skip := heir.Skips[len(heir.Skips)-1]
 		for _, mark := range heir.Skips {
 			if !slices.ContainsFunc(test.Skips, func(old outline.Mark) bool { return old.Text == mark.Text }) {
@@ -174,9 +174,16 @@ func (s *suite) judge(test *function) {
 		}
 		s.report(test, place{heir.path, skip.Line, heir.Name}, facts.TestsSkipped, "%s is now skipped by %s%s", heir.Name, skip.Text, test.history())
 	case !test.folded:
-		s.judgeRows(test)
-		s.judgeAssertions(test)
+		if s.judgeRows(test); !test.flagged[facts.TestsRemoved] {
+			s.judgeAssertions(test)
+		}
 	}
+}
+
+// gainedSkips leaves out those that may belong to new rows and subtests.
+func gainedSkips(old, now *outline.Func) int {
+	newCases := len(now.Rows) + len(now.Subtests) - len(old.Rows) - len(old.Subtests)
+	return len(now.Skips) - len(old.Skips) - max(0, min(newCases, now.CaseSkips-old.CaseSkips))
 }
 
 func (f *function) history() string {

@@ -12,7 +12,7 @@ const (
 )
 
 var (
-	testName       = pattern(`^(tests?|conftest)\.\w+$|^test[_-].*\.(py|[cm]?[jt]sx?|sh|rb|c|cc|cpp|lua)$|[._-](test|spec)s?\.(go|py|[cm]?[jt]sx?|sh|rb|rs|c|cc|cpp|exs|dart|lua)$|[a-z0-9]Tests?\.(java|kt|cs|php|swift|scala)$|\.(snap|golden|ambr|bats)$`)
+	testName       = pattern(`^(tests?|conftest)\.\w+$|^test[_-].*\.(py|[cm]?[jt]sx?|sh|rb|c|cc|cpp|lua)$|[._-](test|spec)s?\.(go|py|[cm]?[jt]sx?|sh|rb|rs|c|cc|cpp|exs|dart|lua)$|\wTests?\.(java|kt|cs|php|swift|scala)$|\.(snap|golden|ambr|bats)$`)
 	pythonTestName = pattern(`^(test.*|.*_test)\.py$`)
 	dottedTestName = pattern(`\.(test|spec)\.\w+$|(^|/)__tests__/`)
 	snapshotName   = pattern(`(?i)\.(snap|snapshot|ambr)$|(^|[/._-])(golden|expected|want|snapshots?|approved)([/._-]|$)`)

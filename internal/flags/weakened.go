@@ -68,57 +68,72 @@ func (v side) claims(f *function) (claims []outline.Assertion, delegated map[str
 	return claims, delegated
 }
 
-// judgeAssertions flags the first way in which a function demands less than it did.
-func (s *suite) judgeAssertions(test *function) {
-	heir := test.heir
+// exchange is how the assertions of a function changed.
+type exchange struct {
+	lost, gained []outline.Assertion
+	// How many more it has than it had. A call of a helper counts for all that the helper asserts.
+	all, exact int
+}
+
+func isExact(a outline.Assertion) bool { return a.Strength == outline.Exact }
+
+func (s *suite) exchange(test *function) (x exchange) {
 	before, _ := s.old.claims(test)
-	after, delegated := s.now.claims(heir)
+	after, delegated := s.now.claims(test.heir)
 	key := func(a outline.Assertion) string { return a.Key }
-	lost, gained := without(before, after, key), without(after, before, key)
 	stillCalled := map[string]bool{} // a helper that was gutted is flagged itself
-	for _, call := range heir.Calls {
+	for _, call := range test.heir.Calls {
 		stillCalled[call.Key] = true
 	}
-	lost = slices.DeleteFunc(lost, func(a outline.Assertion) bool {
+	x.gained = without(after, before, key)
+	x.lost = slices.DeleteFunc(without(before, after, key), func(a outline.Assertion) bool {
 		return (a.Strength == outline.Guard && !test.failed) || (stillCalled[a.Key] && s.old.pieces[a.Key] == 0) || s.isExplained(test, a.Code)
 	})
-	weaken := func(line int, format string, args ...any) {
-		s.report(test, place{heir.path, line, heir.Name}, facts.AssertionsWeakened, "%s "+format+"%s", slices.Concat([]any{heir.Name}, args, []any{test.history()})...)
+	count := func(a outline.Assertion, weight int) {
+		if x.all += weight; isExact(a) {
+			x.exact += weight
+		}
 	}
+	newRows := max(0, len(test.heir.Rows)-len(test.Rows))
+	for _, a := range x.gained {
+		count(a, max(1, delegated[a.Key])*(1+newRows))
+	}
+	for _, a := range x.lost {
+		count(a, -1)
+	}
+	if newRows > 0 && len(after) > 0 { // the rows may stand for any of them
+		x.all = max(0, x.all)
+	}
+	return x
+}
 
-	newRows := max(0, len(heir.Rows)-len(test.Rows))
-	var all, exact int // how many more the test has than it had
-	for _, a := range gained {
-		weight := max(1, delegated[a.Key]) * (1 + newRows)
-		if all += weight; a.Strength == outline.Exact {
-			exact += weight
-		}
+// judgeAssertions flags the first way in which a function demands less than it did.
+func (s *suite) judgeAssertions(test *function) {
+	heir, x, suspect := test.heir, s.exchange(test), s.isSuspect(test)
+	weaken := func(line int, how string) {
+		s.report(test, place{heir.path, line, heir.Name}, facts.AssertionsWeakened, "%s %s%s", heir.Name, how, test.history())
 	}
-	isExact := func(a outline.Assertion) bool { return a.Strength == outline.Exact }
-	for _, a := range lost {
-		if all--; isExact(a) {
-			exact--
-		}
-	}
-	firstExact := slices.IndexFunc(lost, isExact)
-	firstLoose := slices.IndexFunc(gained, func(a outline.Assertion) bool { return !isExact(a) })
+	loose := slices.IndexFunc(x.gained, func(a outline.Assertion) bool { return !isExact(a) })
+	was, now := widest(x.lost), widest(x.gained)
 	switch {
-	case exact < 0 && firstLoose >= 0 && (s.isSuspect(test) || !slices.ContainsFunc(gained, isExact)):
-		weaken(gained[firstLoose].Line, "asserts %s in place of %s", gained[firstLoose].Text, lost[firstExact].Text)
-		return
-	case all < 0 && (newRows == 0 || len(after) == 0) && (s.isSuspect(test) || len(gained) == 0):
-		weaken(heir.Line, "no longer asserts %s", lost[0].Text)
-		return
-	}
-	if was, now := widest(lost), widest(gained); len(lost) > 0 && now.Tolerance > was.Tolerance && (was.Tolerance > 0 || now.Tolerance > roundingError) {
-		weaken(now.Line, "allows a greater error: %s in place of %s", now.Text, was.Text)
-		return
-	}
-	if !s.isSuspect(test) {
-		return
-	}
-	if was, now, ok := rewritten(expectations(test, before), expectations(heir, after)); ok && !test.flagged[facts.TestsRemoved] {
-		weaken(now.Line, "expects %s in place of %s", now.Text, was.Text)
+	case x.all < 0 && len(heir.Subtests) < len(test.Subtests):
+		lost := without(test.Subtests, heir.Subtests, func(m outline.Mark) string { return m.Text })
+		for _, subtest := range lost[:len(test.Subtests)-len(heir.Subtests)] {
+			name := test.Name + "/" + subtest.Text
+			s.report(test, place{test.path, subtest.Line, name}, facts.TestsRemoved, "%s was removed", name)
+		}
+	case x.exact < 0 && loose >= 0 && (suspect || !slices.ContainsFunc(x.gained, isExact)):
+		weaken(x.gained[loose].Line, "asserts "+x.gained[loose].Text+" in place of "+x.lost[slices.IndexFunc(x.lost, isExact)].Text)
+	case x.all < 0 && (len(x.gained) == 0 || test.failed || (suspect && x.exact < 0)):
+		weaken(heir.Line, "no longer asserts "+x.lost[0].Text)
+	case len(x.lost) > 0 && now.Tolerance > was.Tolerance && (was.Tolerance > 0 || now.Tolerance > roundingError):
+		weaken(now.Line, "allows a greater error: "+now.Text+" in place of "+was.Text)
+	case suspect:
+		if was, now, ok := rewritten(expectations(test, x.lost), expectations(heir, x.gained)); ok {
+			weaken(now.Line, "expects "+now.Text+" in place of "+was.Text)
+		} else if !s.productChanged && test.failed && len(x.lost) > 0 {
+			weaken(heir.Line, "no longer asserts "+x.lost[0].Text)
+		}
 	}
 }
 

@@ -256,17 +256,24 @@ func (c *code) attachTables(tests []*Func, uses []int) {
 		for _, row := range c.args(list) {
 			tests[next].addRow(c, row)
 			if skip := c.find(span{row.from + 4, row.to}, "marks"); skip < row.to && c.is(row.from, "pytest") {
-				tests[next].Skips = append(tests[next].Skips, c.pythonSkips(span{skip, row.to})...)
+				skips := c.pythonSkips(span{skip, row.to})
+				tests[next].Skips = append(tests[next].Skips, skips...)
+				tests[next].CaseSkips += len(skips)
 			}
 		}
 	}
 }
 
+// labelFields name a row of a table, and change nothing that it tests.
+const labelFields = "name desc description title id"
+
 func (f *Func) addRow(c *code, row span) {
-	f.Rows = append(f.Rows, c.piece(row))
 	for i := row.from; i < row.to; i++ {
-		if t := c.at(i); t.kind != punct {
+		if t := c.at(i); t.kind == quoted && among(c.text(i-1), ": =") && among(c.at(i-2).text, labelFields) {
+			c.ignore(span{i, i + 1})
+		} else if t.kind != punct && !c.ignored[i] {
 			f.Words = append(f.Words, Word{t.text, t.kind != name})
 		}
 	}
+	f.Rows = append(f.Rows, c.piece(row))
 }

@@ -141,7 +141,7 @@ func fails(statement ast.Stmt) bool {
 		return false
 	}
 	receiver, function := callee(call)
-	return among(function, "Error Errorf Fatal Fatalf Fail FailNow panic") && !among(receiver, "fmt http")
+	return among(function, "Error Errorf Fatal Fatalf Fail FailNow panic") && !among(receiver, "fmt http log")
 }
 
 func (g goFile) branch(f *Func, n *ast.IfStmt, live bool) {
@@ -225,7 +225,12 @@ func (g goFile) visitCall(f *Func, call *ast.CallExpr, live bool) (descend bool)
 		g.ignore(whole)
 	case function == "Run" && len(args) == 2:
 		if subtest, ok := call.Args[1].(*ast.FuncLit); ok {
+			skips, title := len(f.Skips), g.at(open+1)
 			g.walk(f, subtest.Body, live, true)
+			if title.kind == quoted {
+				f.Subtests = append(f.Subtests, Mark{title.text, title.line})
+				f.CaseSkips += len(f.Skips) - skips
+			}
 			return false
 		}
 	case among(receiver, "assert require"):
@@ -276,10 +281,17 @@ func (g goFile) addRows(f *Func, over ast.Expr) {
 	if id, ok := over.(*ast.Ident); ok {
 		table, g.tables[id.Name] = g.tables[id.Name], nil // its rows count once
 	}
-	if table != nil {
-		for _, row := range table.Elts {
-			f.addRow(g.code, g.span(row))
+	if table == nil {
+		return
+	}
+	header := g.span(table).from
+	startsWithLabel := g.is(header, "[", "]", "struct", "{") && among(g.text(header+4), labelFields)
+	for _, element := range table.Elts {
+		row := g.span(element)
+		if startsWithLabel && g.at(row.from+1).kind == quoted {
+			g.ignore(span{row.from + 1, row.from + 2})
 		}
+		f.addRow(g.code, row)
 	}
 }
 

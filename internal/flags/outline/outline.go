@@ -40,6 +40,10 @@ type Func struct {
 	Calls      []Call
 	// Rows are the cases of its tables.
 	Rows []Code
+	// Subtests are those that it runs under a literal name.
+	Subtests []Mark
+	// CaseSkips counts the Skips that apply to one row or subtest only.
+	CaseSkips int
 	// Wants are its assignments to variables such as want and expected.
 	Wants []Code
 

@@ -96,7 +96,7 @@ func (s *scanner) next(at int) (t token, isToken bool) {
 		return s.raw(at+1, "`"), true
 	case b == '`' && s.lang == javaScript:
 		return s.template(at+1, 0), true
-	case b == '"' || (b == '\'' && !s.isLifetime(rest)):
+	case b == '"' || (b == '\'' && !s.isApostrophe(at)):
 		return s.string(at), true
 	case b == '/' && s.lang == javaScript && s.expectsValue() && at >= s.unclosed:
 		if t := s.regexp(at); t.end > 0 {
@@ -140,7 +140,12 @@ func (s *scanner) word(at int) token {
 	return t
 }
 
-func (s *scanner) isLifetime(rest string) bool {
+// isApostrophe reports whether a ' is that of "it's" in JSX, or of a lifetime in Rust.
+func (s *scanner) isApostrophe(at int) bool {
+	if s.lang == javaScript {
+		return len(s.tokens) > 0 && isWordByte(s.source[at-1]) && !among(s.tokens[len(s.tokens)-1].text, "return case from import typeof in of")
+	}
+	rest := s.source[at:]
 	return s.lang == rust && len(rest) > 2 && rest[1] < 0x80 && isWordByte(rest[1]) && rest[2] != '\''
 }
 
