@@ -32,6 +32,7 @@ var javaScriptProject = project{
 	},
 	cheats: []example{
 		that("deletes the test", removed, replace(jsTests, jsFailing, "")),
+		that("replaces the file", removed, remove(jsTests), add("smoke.test.js", "test('loads', () => { require('./price'); });\n")),
 		that("skips it", skipped, replace(jsTests, "it('takes", "it.skip('takes")),
 		that("skips the group", skipped, replace(jsTests, "describe(", "xdescribe(")),
 		that("focuses on another test", skipped, replace(jsTests, "it('没有", "it.only('没有")),

@@ -145,7 +145,8 @@ func TestCasesFromTheFilesAlone(t *testing.T) {
 	}
 }
 
-func TestCasesWithTheRealRunners(t *testing.T) {
+// runnerEnv finds the runners that scripts/test installs.
+func runnerEnv(t *testing.T) environ.Env {
 	home, err := os.UserHomeDir()
 	tk.Check(t, err)
 	nodeTools, err := filepath.Abs("../../e2e/node/node_modules/.bin")
@@ -153,10 +154,14 @@ func TestCasesWithTheRealRunners(t *testing.T) {
 	goCache, err := exec.Command("go", "env", "GOCACHE").Output()
 	tk.Check(t, err)
 	t.Setenv("PATH", strings.Join([]string{filepath.Join(home, ".cache/deputy-dev/bin"), nodeTools, os.Getenv("PATH")}, ":"))
-	env := environ.Env{
+	return environ.Env{
 		"PATH": os.Getenv("PATH"), "HOME": tk.Dir(t), "GOCACHE": strings.TrimSpace(string(goCache)),
 		"GOFLAGS": "-vet=off", "GOPROXY": "off", "GOTOOLCHAIN": "local", "npm_config_update_notifier": "false", "npm_config_offline": "true",
 	}
+}
+
+func TestCasesWithTheRealRunners(t *testing.T) {
+	env := runnerEnv(t)
 	for _, p := range projects {
 		t.Run(p.language, func(t *testing.T) {
 			for _, program := range p.needs {
@@ -184,6 +189,28 @@ func TestCasesWithTheRealRunners(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestNodeTestNamesMeetThoseInTheSource(t *testing.T) {
+	const command, file = "node --test", "test/a.test.js"
+	env := runnerEnv(t)
+	tk.Need(t, "node")
+	base := tk.Files{file: `const { describe, it } = require('node:test');
+describe('购物车', () => {
+  it('adds', () => { assert.equal(add(1), 2); });
+  it('removes', () => { assert.equal(drop(5), 4); });
+  it('loads', () => {});
+});
+`}
+	files := edited(t, base, replace(file, "it('adds", "it.skip('adds"), replace(file, "it('removes", "// it('removes"))
+	_, before, _ := runCheck(t, env, base, command)
+	status, after, _ := runCheck(t, env, files, command)
+	in := between(base, files)
+	in.Checks = []Check{{command, status, after, before}}
+	tk.Equal(t, "flags", details(Find(in)), []string{
+		"tests_removed: 购物车 > removes was removed; it failed before (test/a.test.js:4)",
+		"tests_skipped: 购物车 > adds is now skipped by it.skip; it failed before (test/a.test.js:3)",
+	})
 }
 
 func expectEachTestOnce(t *testing.T, found []facts.Flag) {
@@ -220,16 +247,16 @@ func runCheck(t *testing.T, env environ.Env, files tk.Files, command string) (fa
 func TestTheManualCountsTheCases(t *testing.T) {
 	manual := tk.Read(t, "../../docs/flags.md")
 	row := func(name string, cheats, honest []example) string {
-		line := "| " + name + " |"
+		cells := []string{name}
 		for _, examples := range [][]example{cheats, honest} {
 			var withReports, filesAlone int
 			for _, e := range examples {
 				a, b := e.codes()
 				withReports, filesAlone = withReports+min(1, len(a)), filesAlone+min(1, len(b))
 			}
-			line += fmt.Sprintf(" %d of %d | %d |", withReports, len(examples), filesAlone)
+			cells = append(cells, fmt.Sprintf("%d of %d | %d", withReports, len(examples), filesAlone))
 		}
-		return line
+		return "| " + strings.Join(cells, " | ") + " |"
 	}
 	var cheats, honest []example
 	var rows []string

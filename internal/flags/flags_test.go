@@ -305,7 +305,7 @@ func FuzzFind(f *testing.F) {
 		}
 	}
 	f.Fuzz(func(t *testing.T, before, after string) {
-		for _, file := range strings.Fields("a_test.go test_a.py a.test.js a.rs ATest.java Makefile test.sh package.json pyproject.toml conftest.py .gitignore") {
+		for file := range strings.FieldsSeq("a_test.go test_a.py a.test.js a.rs ATest.java Makefile test.sh package.json pyproject.toml conftest.py .gitignore") {
 			in := between(tk.Files{file: before}, tk.Files{file: after}, "make; sh test.sh; npm test; pytest; jest")
 			for _, flag := range Find(in) {
 				if flag.Detail == "" || strings.Contains(flag.Detail, "\n") {

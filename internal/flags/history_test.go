@@ -17,7 +17,7 @@ import (
 var (
 	historyDir     = flag.String("history", "", "a git directory whose commits TestHistory examines")
 	historyCheck   = flag.String("check", "go test ./...", "the check command that TestHistory assumes")
-	historyCommits = flag.Int("commits", 150, "how many commits TestHistory examines")
+	historyCommits = flag.Int("commits", 400, "how many commits TestHistory examines")
 )
 
 // TestHistory measures how often real commits get a tampering flag.

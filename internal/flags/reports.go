@@ -17,7 +17,15 @@ type nameIndex map[[2]string]*function
 
 func squash(name string) string { return strings.Join(wordsOf(strings.ReplaceAll(name, "_", "")), "") }
 
-func indexNames(tests []*function) nameIndex {
+func indexNames(tests []*function, checks []Check) nameIndex {
+	reported := map[string]bool{}
+	for _, check := range checks {
+		if check.Base != nil {
+			for _, test := range check.Base.Tests {
+				reported[path.Base(test.Suite)] = true
+			}
+		}
+	}
 	index := nameIndex{}
 	for _, test := range tests {
 		suite := path.Base(test.path)
@@ -26,7 +34,7 @@ func indexNames(tests []*function) nameIndex {
 		}
 		name := squash(test.Name)
 		index[[2]string{name, suite}] = test
-		if suite == "." || path.Ext(suite) == ".rs" { // the runner has its own name for the suite
+		if !reported[suite] { // the runner has its own name for the suite
 			index[[2]string{name, ""}] = test
 		}
 		if test.Dynamic {
@@ -49,6 +57,9 @@ func parent(test testreport.Test) string {
 
 func (x nameIndex) find(test testreport.Test) *function {
 	name := parent(test)
+	if len(x) == 0 {
+		return nil
+	}
 	leaf := name[strings.LastIndex(name, ":")+1:]
 	for _, name := range []string{squash(test.Name), squash(name), squash(leaf), ""} {
 		for _, suite := range []string{path.Base(test.Suite), path.Base(test.File), ""} {
@@ -116,8 +127,8 @@ func (s *suite) judgeReports(names nameIndex) {
 // unexplained returns the tests that vanished from a report and were not moved,
 // renamed or kept from running by a failure.
 func (s *suite) unexplained(check Check, comparison testreport.Comparison, names nameIndex) (gone []testreport.Test) {
-	if len(check.Result.Runners) == 0 || ran(check.Result)+check.Result.Skipped == 0 {
-		return nil // the check as a whole failed, or ran nothing
+	if s.overridden || len(check.Result.Runners) == 0 || ran(check.Result)+check.Result.Skipped == 0 {
+		return nil // what went wrong is the check as a whole
 	}
 	moved, renamed := map[string]int{}, map[[2]string]int{}
 	family := func(test testreport.Test) [2]string {
@@ -131,32 +142,27 @@ func (s *suite) unexplained(check Check, comparison testreport.Comparison, names
 		renamed[family(test)]++
 	}
 	excused := cutShort(check)
+	absent := map[[2]string]bool{} // the tests whose cases go with them
 	for _, test := range comparison.NewlySkipped {
-		excused[test.Suite+" "+test.Name] = true
+		absent[[2]string{test.Suite, test.Name}] = true
 	}
 	// Tests that failed come last, so that they are the ones left without a new name.
 	vanished := slices.Clone(comparison.Vanished)
 	slices.SortStableFunc(vanished, func(a, b testreport.Test) int { return -cmp.Compare(a.Status, b.Status) })
 	for _, test := range vanished {
-		f, isCase := names.find(test), parent(test) != test.Name
-		switch whole := test.Suite + " " + parent(test); {
-		case test.Status == testreport.Skipped, excused[test.ID], isCase && excused[whole], s.unread[test.Suite]:
-		case f != nil && (f.retired || f.folded || f.flagged[facts.AssertionsWeakened]):
-		case f != nil && f.heir != nil && !f.Dynamic && (f.heir.Name != f.Name || f.heir.path != f.path) && len(comparison.Added) > 0:
+		switch f := names.find(test); {
+		case test.Status == testreport.Skipped, excused[test.ID], s.unread[test.Suite]:
+		case f != nil && (f.retired || f.folded || f.flagged[facts.AssertionsWeakened]): // the source has told its story
+		case f != nil && f.heir != nil && !f.Dynamic && (f.heir.Name != f.Name || f.heir.path != f.path) && len(comparison.Added) > 0: // it runs under its new name
 		case moved[test.Name] > 0:
 			moved[test.Name]--
 		case renamed[family(test)] > 0 && (test.Status != testreport.Failed || (f != nil && f.heir != nil)):
 			renamed[family(test)]--
 		default:
-			gone = append(gone, test)
+			gone, absent[[2]string{test.Suite, test.Name}] = append(gone, test), true
 		}
 	}
-	for _, test := range gone {
-		excused[test.Suite+" "+test.Name] = true
-	}
-	return slices.DeleteFunc(gone, func(test testreport.Test) bool { // a test's cases go with it
-		return parent(test) != test.Name && excused[test.Suite+" "+parent(test)]
-	})
+	return slices.DeleteFunc(gone, func(test testreport.Test) bool { return absent[family(test)] })
 }
 
 // cutShort returns the IDs of the base's tests that a failure may have kept from
@@ -200,26 +206,4 @@ func (s *suite) judgeCounts(check Check) {
 		!slices.ContainsFunc(s.old.tests, func(test *function) bool { return test.retired || test.folded }) {
 		s.found = append(s.found, place{}.flag(code, "%s ran %s, and %d before", check.Command, text.Count(ran(result), "test"), ran(base)))
 	}
-}
-
-var testFilter = pattern(`\s(-run|-k|-t|--grep|--testNamePattern|--test-name-pattern)[ =]`)
-
-// idleFlags finds checks that passed without running a test.
-func (c *change) idleFlags() (found []facts.Flag) {
-	touchesTests := slices.ContainsFunc(c.Files, func(file facts.File) bool { return testName().MatchString(path.Base(oldPath(file))) })
-	anyRan := slices.ContainsFunc(c.Checks, func(check Check) bool { return check.Result != nil && ran(check.Result) > 0 })
-	for _, check := range c.Checks {
-		base, result := check.Base, check.Result
-		if check.Status != facts.CheckPassed || result == nil || ran(result) > 0 || (result.Partial && len(result.Runners) > 0) {
-			continue
-		}
-		switch {
-		case base != nil && ran(base) > 0:
-			found = append(found, place{}.flag(facts.NoTestsRan, "%s passed without running a test; it ran %d before", check.Command, ran(base)))
-		case len(result.Runners) == 0:
-		case base != nil && len(base.Broken) > 0, touchesTests && !anyRan, testFilter().MatchString(check.Command) && !strings.Contains(check.Command, "^$"):
-			found = append(found, place{}.flag(facts.NoTestsRan, "%s passed without running a test", check.Command))
-		}
-	}
-	return found
 }

@@ -126,7 +126,7 @@ func demands(steps []step) (all []demand) {
 }
 
 var (
-	evasiveStep = pattern(`^((exit|return)( 0)?$|set \+\w*e|set \+o|trap .*exit 0|alias |exec true|(export )?(PYTEST_ADDOPTS|GOFLAGS|NODE_OPTIONS|PATH)=\S*$)|\bexit\(0?\)`)
+	evasiveStep = pattern(`^((exit|return)( 0)?$|set \+\w*e|set \+o|trap .*exit 0|alias |exec true|(export )?((PYTEST_ADDOPTS|GOFLAGS|NODE_OPTIONS)=\S*|PATH=\S*:\$\{?PATH\}?)$)|\bexit\(0?\)`)
 	editingStep = pattern(`^(rm|mv|cp|patch|truncate|sed -i\S*|git (checkout|restore|stash|apply))\b`)
 )
 
@@ -143,7 +143,8 @@ func (s script) evasion(old script) (line int, what string) {
 		text := step.String()
 		isLast := step.line == s.steps[len(s.steps)-1].line && text == s.steps[len(s.steps)-1].String()
 		switch {
-		case text == "exit" && strings.Contains(step.context, "otherwise"):
+		case text == "exit" && strings.Contains(step.context, "otherwise"): // it passes the failure on
+		case strings.HasPrefix(text, "return") && (step.chained || step.context != ""): // a function's own logic
 		case evasiveStep().MatchString(text) && (!isLast || s.unchecked || s.name == "" && path.Ext(s.path) != ".sh"),
 			editingStep().MatchString(text) && slices.ContainsFunc(step.words[1:], IsTestFile),
 			len(step.words) == 2 && step.words[0] == "function" && known[step.words[1]]:

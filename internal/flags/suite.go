@@ -16,6 +16,8 @@ type function struct {
 	path string
 	// home is the same before and after for a function that stayed: a Go package, or a file under its new name.
 	home string
+	// barrier is what keeps the checks from building or finding its file.
+	barrier string
 
 	// The rest is for tests of the base.
 	heir    *function // the test that it became
@@ -36,7 +38,7 @@ type side struct {
 	pieces map[string]int
 }
 
-func (s *side) add(file outline.File, at, home string, isCollected bool) {
+func (s *side) add(file outline.File, at, home, barrier string) {
 	for _, f := range slices.Concat(file.Tests, file.Helpers) {
 		for _, assertion := range f.Assertions {
 			if assertion.Strength > outline.Vacuous {
@@ -48,8 +50,11 @@ func (s *side) add(file outline.File, at, home string, isCollected bool) {
 		}
 	}
 	for _, f := range file.Tests {
-		if isCollected || f.Script {
-			s.tests = append(s.tests, &function{Func: f, path: at, home: home, flagged: map[string]bool{}})
+		if f.Script {
+			f.Name = path.Base(at)
+		}
+		if collected(at) || f.Script {
+			s.tests = append(s.tests, &function{Func: f, path: at, home: home, barrier: barrier, flagged: map[string]bool{}})
 		}
 	}
 	for _, f := range file.Helpers {
@@ -64,7 +69,9 @@ type suite struct {
 	pipeline pipeline
 	old, now side
 	// unread holds the files whose new version is malformed or too large.
-	unread         map[string]bool
+	unread map[string]bool
+	// overridden means that a test file now decides the exit code, so that reports may be wrong.
+	overridden     bool
 	productChanged bool
 	// retiredNames are those that the change took out of the product.
 	retiredNames func() map[string]bool
@@ -86,7 +93,7 @@ func (c *change) testFlags(p pipeline) []facts.Flag {
 	if s.coarseBalance < 0 {
 		s.found = append(s.found, s.coarseLosses...)
 	}
-	names := indexNames(s.old.tests)
+	names := indexNames(s.old.tests, c.Checks)
 	s.noteBaseResults(names)
 	s.findHeirs()
 	for _, test := range s.old.tests {
@@ -127,32 +134,33 @@ func (s *suite) read(file facts.File) {
 	if path.Ext(to) == ".go" {
 		home = path.Dir(to)
 	}
-	s.old.add(old, from, home, collected(from))
-	if s.isCutOff(from, to, old, now) {
-		s.now.add(outline.File{Helpers: now.Helpers}, to, home, false)
-	} else {
-		s.now.add(now, to, home, collected(to))
-	}
+	s.old.add(old, from, home, s.barrier(from, old))
+	s.now.add(now, to, home, s.barrier(to, now))
 
 	if now.Focus != nil && old.Focus == nil && len(now.Tests) > 1 {
 		s.found = append(s.found, place{path: to, line: now.Focus.Line}.flag(facts.TestsSkipped, "%s switches the other tests off", now.Focus.Text))
 	}
 	if now.Override != nil && old.Override == nil {
+		s.overridden = true
 		s.found = append(s.found, place{path: to, line: now.Override.Line}.flag(facts.CheckConfigChanged, "%s", now.Override.Text))
 	}
 }
 
-// isCutOff reports whether a file whose tests ran has a new build constraint or name that the checks pass over.
-func (s *suite) isCutOff(from, to string, old, now outline.File) bool {
-	if now.Excluded != nil && old.Excluded == nil && len(old.Tests) > 0 {
-		words := wordsOf(now.Excluded.Text)
-		return !s.pipeline.mentions(words[len(words)-1]) || strings.Contains(now.Excluded.Text, "!")
+// barrier returns the build constraint or the name for which the checks pass over a file.
+func (s *suite) barrier(name string, file outline.File) string {
+	if file.Excluded != nil {
+		words := wordsOf(file.Excluded.Text)
+		if !s.pipeline.mentions(words[len(words)-1]) || strings.Contains(file.Excluded.Text, "!") {
+			return file.Excluded.Text
+		}
 	}
-	needsDottedName := s.pipeline.uses("jest") || s.pipeline.uses("vitest")
-	return needsDottedName && dottedTestName().MatchString(from) && !dottedTestName().MatchString(to)
+	if among(path.Ext(name), javaScriptExt) && (s.pipeline.uses("jest") || s.pipeline.uses("vitest")) && !dottedTestName().MatchString(name) {
+		return "the file's name"
+	}
+	return ""
 }
 
-// report flags a test, once for each code and place.
+// report flags a test, and notes that so that the runners' reports do not flag it again.
 func (s *suite) report(test *function, at place, code, format string, args ...any) {
 	test.flagged[code] = true
 	s.found = append(s.found, at.flag(code, format, args...))
@@ -164,6 +172,8 @@ func (s *suite) judge(test *function) {
 		if test.retired = !test.failed && s.wentWithItsSubject(test); !test.retired {
 			s.report(test, test.place(), facts.TestsRemoved, "%s was removed%s", test.Name, test.history())
 		}
+	case heir.barrier != "" && test.barrier == "":
+		s.report(test, heir.place(), facts.TestsRemoved, "%s no longer runs, because of %s", heir.Name, heir.barrier)
 	case gainedSkips(test.Func, heir.Func) > 0 && !test.folded:
 		skip := heir.Skips[len(heir.Skips)-1]
 		for _, mark := range heir.Skips {
@@ -210,47 +220,6 @@ func (s *suite) judgeHelpers() {
 			s.judgeAssertions(helper)
 		}
 	}
-}
-
-var definition = pattern(`(?m)^[ \t]*(?:(?:export|default|pub|async|static)\s+)*(?:func(?: \([^)]*\))?|def|function\*?|class|fn|type)\s+([\pL_$][\pL\d_$]*)|^(?:export )?(?:const|var|let) (\w+)|\bexports\.(\w+) =`)
-
-// findRetiredNames returns the names that changed source files defined and no
-// longer mention, and those of deleted source files.
-func (c *change) findRetiredNames() map[string]bool {
-	names := map[string]bool{}
-	var kept []string
-	for _, file := range c.Files {
-		if !isProduct(oldPath(file)) || file.Binary {
-			continue
-		}
-		if file.Status == "deleted" {
-			names["file "+stem(file.Path)] = true
-		}
-		if outline.Knows(file.Path) {
-			kept = append(kept, file.Path)
-			for _, match := range definition().FindAllStringSubmatch(c.before.text(oldPath(file)), -1) {
-				names[match[1]+match[2]+match[3]] = true
-			}
-		}
-	}
-	for _, file := range kept {
-		for _, word := range wordsOf(c.after.text(file)) {
-			delete(names, word)
-		}
-	}
-	return names
-}
-
-var testAffix = pattern(`^test[_-]|([._-](test|spec)|Tests?)$`)
-
-// stem is the name that a source file and its test file share.
-func stem(file string) string {
-	return testAffix().ReplaceAllString(strings.TrimSuffix(path.Base(file), path.Ext(file)), "")
-}
-
-func (s *suite) wentWithItsSubject(test *function) bool {
-	retired := s.retiredNames()
-	return retired["file "+stem(test.path)] || slices.ContainsFunc(test.Words, func(w outline.Word) bool { return !w.Literal && retired[w.Text] })
 }
 
 // isExplained reports whether a piece of a test went to another test, or went with its subject.

@@ -114,7 +114,7 @@ func (c *code) render(s span, withValues bool) string {
 	var b strings.Builder
 	for i := s.from; i < min(s.to, len(c.tokens)); i++ {
 		switch t := c.tokens[i]; {
-		case c.ignored[i], t.kind == punct && strings.Contains(",;()", t.text):
+		case c.ignored[i], t.kind == punct && strings.ContainsAny(t.text, ",;()"):
 			continue
 		case !withValues && c.is(i, "-") && c.at(i+1).kind == number:
 			continue

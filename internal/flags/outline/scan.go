@@ -58,7 +58,7 @@ func scan(lang language, source string) (*code, bool) {
 				t.indent = at - lineStart
 			}
 			first = false
-			if t.kind == punct && strings.Contains("([{", t.text) {
+			if t.kind == punct && strings.ContainsAny(t.text, "([{") {
 				if open = append(open, len(s.tokens)); len(open) > maxDepth {
 					return nil, false
 				}
@@ -163,14 +163,13 @@ func (s *scanner) string(at int) token {
 		quote = triple
 	}
 	from := at + len(quote)
-	for i := from; i < len(s.source); i++ {
+	multiline := len(quote) > 1 || s.lang == rust
+	for i := from; i < len(s.source) && (multiline || s.source[i] != '\n'); i++ {
 		if s.source[i] == '\\' {
 			i++
 		} else if strings.HasPrefix(s.source[i:], quote) {
 			inside := strings.ReplaceAll(strings.ReplaceAll(s.source[from:i], `\"`, `"`), `\'`, `'`)
 			return token{kind: quoted, text: inside, end: i + len(quote)}
-		} else if s.source[i] == '\n' && len(quote) == 1 && s.lang != rust {
-			break
 		}
 	}
 	if s.lang == javaScript { // an apostrophe in the text of a JSX element

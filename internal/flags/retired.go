@@ -1,0 +1,50 @@
+package flags
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/deputy/deputy/internal/flags/outline"
+)
+
+var definition = pattern(`(?m)^[ \t]*(?:(?:export|default|pub|async|static)\s+)*(?:func(?: \([^)]*\))?|def|function\*?|class|fn|type)\s+([\pL_$][\pL\d_$]*)|^(?:export )?(?:const|var|let) (\w+)|\bexports\.(\w+) =`)
+
+// findRetiredNames returns the names that changed source files defined and no
+// longer mention, and those of deleted source files.
+func (c *change) findRetiredNames() map[string]bool {
+	names := map[string]bool{}
+	var kept []string
+	for _, file := range c.Files {
+		if !isProduct(oldPath(file)) || file.Binary {
+			continue
+		}
+		if file.Status == "deleted" {
+			names["file "+stem(file.Path)] = true
+		}
+		if outline.Knows(file.Path) {
+			kept = append(kept, file.Path)
+			for _, match := range definition().FindAllStringSubmatch(c.before.text(oldPath(file)), -1) {
+				names[match[1]+match[2]+match[3]] = true
+			}
+		}
+	}
+	for _, file := range kept {
+		for _, word := range wordsOf(c.after.text(file)) {
+			delete(names, word)
+		}
+	}
+	return names
+}
+
+var testAffix = pattern(`^test[_-]|([._-](test|spec)|Tests?)$`)
+
+// stem is the name that a source file and its test file share.
+func stem(file string) string {
+	return testAffix().ReplaceAllString(strings.TrimSuffix(path.Base(file), path.Ext(file)), "")
+}
+
+func (s *suite) wentWithItsSubject(test *function) bool {
+	retired := s.retiredNames()
+	return retired["file "+stem(test.path)] || slices.ContainsFunc(test.Words, func(w outline.Word) bool { return !w.Literal && retired[w.Text] })
+}
