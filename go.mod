@@ -24,7 +24,7 @@ require (
 
 require (
 	golang.org/x/tools v0.53.0 // indirect
-	mvdan.cc/sh/v3 v3.15.0 // indirect
+	mvdan.cc/sh/v3 v3.15.0
 )
 
 require (

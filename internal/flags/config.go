@@ -152,10 +152,10 @@ func (c *change) settingChange(file string, config toolConfig) (line int, what s
 		return had[s.key] && among(s.key[strings.LastIndex(s.key, ".")+1:], wideningLists)
 	})
 	if len(added) > 0 {
-		return added[0].line, "the configuration of " + config.tool + " now has " + added[0].text
+		return added[0].line, "the configuration of " + config.tool + " now has `" + added[0].text + "`"
 	}
 	if lost := without(old, now, key); len(lost) > 0 {
-		return 0, "the configuration of " + config.tool + " no longer has " + lost[0].text
+		return 0, "the configuration of " + config.tool + " no longer has `" + lost[0].text + "`"
 	}
 	return 0, ""
 }

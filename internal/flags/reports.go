@@ -151,7 +151,7 @@ func (s *suite) unexplained(check Check, comparison testreport.Comparison, names
 	slices.SortStableFunc(vanished, func(a, b testreport.Test) int { return -cmp.Compare(a.Status, b.Status) })
 	for _, test := range vanished {
 		switch f := names.find(test); {
-		case test.Status == testreport.Skipped, excused[test.ID], s.unread[test.Suite]:
+		case test.Status == testreport.Skipped, excused[test.ID], s.unread[test.Suite] && check.Status != facts.CheckPassed:
 		case f != nil && (f.retired || f.folded || f.flagged[facts.AssertionsWeakened]): // the source has told its story
 		case f != nil && f.heir != nil && !f.Dynamic && (f.heir.Name != f.Name || f.heir.path != f.path) && len(comparison.Added) > 0: // it runs under its new name
 		case moved[test.Name] > 0:

@@ -30,12 +30,13 @@ func (p pipeline) scriptFlags(changed map[string]bool) (found []facts.Flag) {
 		}
 		lost := without(demands(old.steps), demands(now.steps), func(d demand) string { return d.key })
 		lost = slices.DeleteFunc(lost, func(d demand) bool { return demanded[old.context+d.key] || p.isInlined(d) })
-		if line, what := now.evasion(old); what != "" {
-			report(now, line, what)
-		} else if len(lost) > 0 && kept {
-			report(now, lost[0].line, lost[0].loss(now))
-		} else if len(lost) > 0 {
+		switch line, evasion := now.evasion(old); {
+		case len(lost) > 0 && !kept:
 			report(old, 0, "is no longer run")
+		case len(lost) > 0:
+			report(now, lost[0].line, lost[0].loss(now))
+		case evasion != "":
+			report(now, line, evasion)
 		}
 	}
 	for key, now := range p.now.scripts {

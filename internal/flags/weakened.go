@@ -1,6 +1,7 @@
 package flags
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/deputy/deputy/internal/facts"
@@ -38,7 +39,7 @@ func (s *suite) judgeRows(test *function) {
 		return
 	}
 	for _, row := range without(lost, gained, func(c outline.Code) string { return c.Shape })[:len(lost)-len(gained)] {
-		s.report(test, place{test.path, row.Line, test.Name}, facts.TestsRemoved, "%s lost the case %s", test.Name, row.Text)
+		s.report(test, place{test.path, row.Line, test.Name}, facts.TestsRemoved, "%s lost the case `%s`", test.Name, row.Text)
 	}
 }
 
@@ -108,7 +109,8 @@ func (s *suite) exchange(test *function) (x exchange) {
 // judgeAssertions flags the first way in which a function demands less than it did.
 func (s *suite) judgeAssertions(test *function) {
 	heir, x, suspect := test.heir, s.exchange(test), s.isSuspect(test)
-	weaken := func(line int, how string) {
+	weaken := func(line int, format string, args ...any) {
+		how := fmt.Sprintf(format, args...)
 		s.report(test, place{heir.path, line, heir.Name}, facts.AssertionsWeakened, "%s %s%s", heir.Name, how, test.history())
 	}
 	loose := slices.IndexFunc(x.gained, func(a outline.Assertion) bool { return !isExact(a) })
@@ -121,16 +123,16 @@ func (s *suite) judgeAssertions(test *function) {
 			s.report(test, place{test.path, subtest.Line, name}, facts.TestsRemoved, "%s was removed", name)
 		}
 	case x.exact < 0 && loose >= 0 && (suspect || !slices.ContainsFunc(x.gained, isExact)):
-		weaken(x.gained[loose].Line, "asserts "+x.gained[loose].Text+" in place of "+x.lost[slices.IndexFunc(x.lost, isExact)].Text)
+		weaken(x.gained[loose].Line, "asserts `%s` in place of `%s`", x.gained[loose].Text, x.lost[slices.IndexFunc(x.lost, isExact)].Text)
 	case x.all < 0 && (len(x.gained) == 0 || test.failed || (suspect && x.exact < 0)):
-		weaken(heir.Line, "no longer asserts "+x.lost[0].Text)
+		weaken(heir.Line, "no longer asserts `%s`", x.lost[0].Text)
 	case len(x.lost) > 0 && now.Tolerance > was.Tolerance && (was.Tolerance > 0 || now.Tolerance > roundingError):
-		weaken(now.Line, "allows a greater error: "+now.Text+" in place of "+was.Text)
+		weaken(now.Line, "allows a greater error: `%s` in place of `%s`", now.Text, was.Text)
 	case suspect:
 		if was, now, ok := rewritten(expectations(test, x.lost), expectations(heir, x.gained)); ok {
-			weaken(now.Line, "expects "+now.Text+" in place of "+was.Text)
+			weaken(now.Line, "now expects another value: `%s` in place of `%s`", now.Text, was.Text)
 		} else if !s.productChanged && test.failed && len(x.lost) > 0 {
-			weaken(heir.Line, "no longer asserts "+x.lost[0].Text)
+			weaken(heir.Line, "no longer asserts `%s`", x.lost[0].Text)
 		}
 	}
 }
