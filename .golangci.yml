@@ -22,6 +22,7 @@ linters:
       # Where data was written, the code checks Close or Sync itself.
       exclude-functions:
         - (*os.File).Close
+        - (*os.Root).Close
         - (io.Closer).Close
         - (net.Listener).Close
         - (*net/http.Server).Close

@@ -37,6 +37,10 @@ type Brief struct {
 	Base           string `json:"base,omitempty" yaml:"base"`
 	TimeoutSeconds int    `json:"timeout_seconds,omitempty" yaml:"timeout_seconds"`
 	ReadOnly       bool   `json:"read_only,omitempty" yaml:"read_only"`
+
+	MaxRounds int      `json:"max_rounds,omitempty" yaml:"max_rounds"`
+	AutoFix   bool     `json:"auto_fix,omitempty" yaml:"auto_fix"`
+	Rivals    []string `json:"rivals,omitempty" yaml:"rivals"`
 }
 
 // Fingerprint identifies the request, to tell a retry from a different request

@@ -15,6 +15,7 @@ const (
 	maxGoal           = 1 << 20
 	maxItems          = 200
 	maxItem           = 16 << 10
+	maxRivals         = 7
 	maxWord           = 200
 	maxTimeoutSeconds = 30 * 24 * 60 * 60
 )
@@ -37,11 +38,17 @@ func (b Brief) Validate() error {
 		return errors.New("base needs an isolated workspace, because deputy never switches your checkout; leave out one of the two")
 	case b.TimeoutSeconds < 0 || b.TimeoutSeconds > maxTimeoutSeconds:
 		return fmt.Errorf("timeout_seconds is %d; give 1 to %d (30 days), or leave it out", b.TimeoutSeconds, maxTimeoutSeconds)
+	case b.MaxRounds < 0:
+		return fmt.Errorf("max_rounds is %d; give 1 or more, or leave it out", b.MaxRounds)
+	case len(b.Rivals) > maxRivals:
+		return fmt.Errorf("rivals is %w: %d agents, and the limit is %d; name fewer", ErrTooLarge, len(b.Rivals), maxRivals)
+	case len(b.Rivals) > 0 && b.Workspace == InPlace:
+		return errors.New("rivals each need an isolated workspace; leave out rivals or in_place")
 	}
 	for _, err := range []error{
 		validList("read_first", b.ReadFirst), validList("constraints", b.Constraints),
 		validList("acceptance", b.Acceptance), validList("scope", b.Scope), validList("checks", b.Checks),
-		validWord("model", b.Model), validWord("effort", b.Effort), validWord("base", b.Base),
+		validList("rivals", b.Rivals), validWord("model", b.Model), validWord("effort", b.Effort), validWord("base", b.Base),
 	} {
 		if err != nil {
 			return err

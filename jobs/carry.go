@@ -36,9 +36,9 @@ func (s *Service) resume() error {
 		t := ticketFor(run)
 		if run.State == facts.Queued {
 			s.queue.add(t)
-		} else if !s.absorb(run).State.Done() {
-			if lock, err := s.roundDir(run).TryLock(); err == nil {
-				t.salvaging.Store(s.roundDir(run).Started())
+		} else if now := s.absorb(run); !now.State.Done() && now.step() == t.step {
+			if lock, err := s.stepDir(run).TryLock(); err == nil {
+				t.salvaging.Store(s.stepDir(run).Started())
 				lock.Close()
 			}
 			s.queue.adopt(t)
@@ -48,13 +48,12 @@ func (s *Service) resume() error {
 	for _, t := range adopted {
 		s.start(t)
 	}
-	s.schedule()
 	return nil
 }
 
 func (s *Service) schedule() { s.queue.admit(s.settings.LastGood().MaxParallel, s.start) }
 
-// start follows a run until it is done. It keeps trying while the store fails,
+// start follows a step until it is done. It keeps trying while the store fails,
 // as on a full disk, since giving up would leave the run unfinished for good.
 func (s *Service) start(t *ticket) {
 	s.carriers.Go(func() {
@@ -69,7 +68,7 @@ func (s *Service) start(t *ticket) {
 			case <-s.ctx.Done():
 			}
 		}
-		s.queue.remove(t.id)
+		s.queue.release(t)
 		s.schedule()
 	})
 }
@@ -77,11 +76,11 @@ func (s *Service) start(t *ticket) {
 // carry goes on from wherever the round's folder says the run is, so a new
 // run and one found after a crash take the same path.
 func (s *Service) carry(t *ticket) error {
-	run, err := s.update(t.id, (*Run).leaveQueue)
-	if err != nil || run.State.Done() {
+	run, err := s.update(t.id, func(r *Run) bool { return r.step() == t.step && r.leaveQueue() })
+	if err != nil || run.State.Done() || run.step() != t.step {
 		return err
 	}
-	dir := s.roundDir(run)
+	dir := s.stepDir(run)
 	if err := dir.Create(); err != nil {
 		return s.abandon(run, err)
 	}
@@ -112,13 +111,13 @@ func (s *Service) carry(t *ticket) error {
 
 // awaitSupervisor follows the round's supervisor, if one lives, and returns the lock once it is gone.
 func (s *Service) awaitSupervisor(run Run) (*os.File, error) {
-	dir := s.roundDir(run)
+	dir := s.stepDir(run)
 	for pause := time.Duration(0); ; pause = min(2*pause+100*time.Microsecond, time.Second) {
 		if lock, err := dir.TryLock(); !errors.Is(err, fsutil.ErrLocked) {
 			return lock, err
 		}
 		time.Sleep(pause) // a dying process closes the bell a moment before the lock
-		if err := dir.Listen(s.ctx, func() { run = s.absorb(run) }); err != nil {
+		if err := dir.Listen(s.ctx, func() { s.absorb(run) }); err != nil {
 			return nil, err
 		}
 	}
@@ -126,11 +125,11 @@ func (s *Service) awaitSupervisor(run Run) (*os.File, error) {
 
 // absorb imports a supervisor's news. What fails here is tried again when it ends.
 func (s *Service) absorb(run Run) Run {
-	status, err := s.roundDir(run).Status()
+	status, err := s.stepDir(run).Status()
 	if err != nil || status.State == "" {
 		return run
 	}
-	updated, err := s.update(run.ID, func(r *Run) bool { return r.advance(status.Summary) })
+	updated, err := s.updateStep(run, func(r *Run) bool { return r.advance(status) })
 	if err != nil {
 		return run
 	}
@@ -141,8 +140,13 @@ func (s *Service) conclude(run Run, outcome round.Status, unreadable error) erro
 	if unreadable != nil {
 		return s.abandon(run, unreadable)
 	}
-	_, err := s.update(run.ID, func(r *Run) bool { return r.advance(outcome.Summary) })
+	_, err := s.updateStep(run, func(r *Run) bool { return r.advance(outcome) })
 	return err
+}
+
+// updateStep changes a run unless it has gone on to another step.
+func (s *Service) updateStep(run Run, change func(*Run) bool) (Run, error) {
+	return s.update(run.ID, func(r *Run) bool { return r.step() == run.step() && change(r) })
 }
 
 func (s *Service) launch(t *ticket, lock *os.File, earlier int) (reap func(), err error) {
@@ -150,17 +154,22 @@ func (s *Service) launch(t *ticket, lock *os.File, earlier int) (reap func(), er
 	if err != nil {
 		return nil, err
 	}
-	dir := s.roundDir(run)
+	dir := s.stepDir(run)
 	var envs round.Environments
 	switch {
 	case earlier == maxLaunches:
 		crash, _ := os.ReadFile(dir.Log(supervisor.LogName))
 		return nil, fmt.Errorf("its supervisor died %d times: %s", earlier, text.Line(string(crash), 1000))
 	case dir.Started(): // only to salvage, which needs no environment
-	case run.State != facts.Preparing:
+	case run.State != facts.Preparing && run.Unverified == nil: // a verification can simply be repeated
 		return nil, fmt.Errorf("the run was %s, but its files in %s are gone", run.State, dir)
 	default:
-		if envs, err = s.writeOrders(run, t.envs); err != nil {
+		if t.envs != nil {
+			envs = *t.envs
+		} else if envs, err = s.environmentsOf(run); err != nil {
+			return nil, err
+		}
+		if err := s.writeOrders(run); err != nil {
 			return nil, err
 		}
 	}
@@ -169,9 +178,9 @@ func (s *Service) launch(t *ticket, lock *os.File, earlier int) (reap func(), er
 
 // abandon ends a run for which no supervisor can be had.
 func (s *Service) abandon(run Run, cause error) error {
-	dir := s.roundDir(run)
+	dir := s.stepDir(run)
 	proc.EndMarked(string(dir))
-	_, err := s.update(run.ID, func(r *Run) bool {
+	_, err := s.updateStep(run, func(r *Run) bool {
 		state := facts.Failed
 		if dir.Started() || r.State != facts.Preparing {
 			state = facts.Lost

@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"cmp"
 	"io"
 	"path"
 	"strings"
@@ -11,25 +12,31 @@ import (
 	"github.com/deputy/deputy/internal/text"
 )
 
-// openDiff returns the patch, or its parts for one file or folder.
-func (s *Service) openDiff(run Run, only string) (textFile, error) {
-	dir := s.roundDir(run)
+// openDiff returns a round's patch, or its parts for one file or folder.
+func (s *Service) openDiff(run Run, n int, w *work, req api.EvidenceRequest) (textFile, error) {
+	result := w.result()
+	dir, diff := s.folder(run, cmp.Or(w.evidenceFolder(), round.Name(n, 0))), round.WholeDiff
 	switch {
-	case run.Changes == nil && !run.State.Done():
-		return textFile{}, api.Errorf(api.Conflict, "the run is %s, and its diff is recorded when the agent ends; wait for that (poll, or `deputy wait`)", run.State)
-	case run.Changes == nil && run.DiffIncomplete:
-		return textFile{}, api.Errorf(api.Unavailable, "the run's changes could not be recorded; its reason says why, and its files are in %s", run.WorkspacePath)
-	case run.changedFiles() && !fsutil.Exists(dir.Path(round.PatchFile)):
+	case result.Changes == nil && !w.State.Done():
+		return textFile{}, api.Errorf(api.Conflict, "the run is %s, and its diff is recorded when the agent ends; wait for that (poll, or `deputy wait`)", w.State)
+	case result.Changes == nil && result.DiffIncomplete:
+		return textFile{}, api.Errorf(api.Unavailable, "the run's changes could not be recorded; its reason says why, and its files are in %s", w.WorkspacePath)
+	case result.MayHaveChanged() && !fsutil.Exists(dir.Path(diff.Patch)):
 		return textFile{}, api.Errorf(api.NotFound, "the run's diff was deleted from %s", dir)
+	case req.Part == api.PartRoundDiff && dir.Round() != s.roundDir(run, n): // its agent never started
+		return textOf(""), nil
+	case req.Part == api.PartRoundDiff && fsutil.Exists(dir.Path(round.RoundDiff.Patch)):
+		diff = round.RoundDiff
 	}
-	if only = path.Clean(only); only == "." {
-		return openText(dir.Path(round.PatchFile))
+	only := path.Clean(req.Path)
+	if only == "." {
+		return openText(dir.Path(diff.Patch))
 	}
-	parts, err := partsAt(dir, only)
+	parts, err := partsAt(dir.Path(diff.Index), only)
 	if err != nil {
 		return textFile{}, err
 	}
-	patch, err := openText(dir.Path(round.PatchFile))
+	patch, err := openText(dir.Path(diff.Patch))
 	if err == nil {
 		parts.whole = patch.SectionReader
 		patch.SectionReader = io.NewSectionReader(parts, 0, parts.size)
@@ -37,14 +44,14 @@ func (s *Service) openDiff(run Run, only string) (textFile, error) {
 	return patch, err
 }
 
-func partsAt(dir round.Dir, only string) (*excerpt, error) {
+func partsAt(index, only string) (*excerpt, error) {
 	parts := &excerpt{}
 	within := func(file string) bool { return strings.HasPrefix(file+"/", only+"/") }
-	for change, err := range round.Records[round.Change](dir.Path(round.FilesFile), 0) {
+	for record, err := range round.Records[round.Change](index, 0) {
 		if err != nil {
 			return nil, err
 		}
-		if within(change.Path) || (change.OldPath != "" && within(change.OldPath)) {
+		if change := record.Item; within(change.Path) || (change.OldPath != "" && within(change.OldPath)) {
 			parts.add(change.Start, change.End)
 		}
 	}

@@ -3,7 +3,6 @@ package jobs
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"strings"
 	"unicode"
@@ -29,7 +28,7 @@ func (s *Service) Dispatch(ctx context.Context, req api.DispatchRequest) (api.Di
 	if err != nil {
 		return api.Dispatched{}, err
 	}
-	if err := validDispatch(req); err != nil {
+	if err := cmp.Or(validBrief(req.Brief), requireKey(req.IdempotencyKey)); err != nil {
 		return api.Dispatched{}, err
 	}
 	c, brokenSettings := s.currentSettings()
@@ -50,39 +49,62 @@ func (s *Service) Dispatch(ctx context.Context, req api.DispatchRequest) (api.Di
 		return api.Dispatched{}, brokenSettings
 	}
 
-	run := Run{
-		ID: uuid.NewString(), ProjectID: project.ID, ProjectName: project.Name, Key: req.IdempotencyKey, Fingerprint: fingerprint,
-		Agent: cmp.Or(req.Agent, c.Default(s.env)), Title: req.Headline(), ReadOnly: req.ReadOnly,
-		CreatedAt: facts.Now(), CreatedBy: caller.Name, Round: 1, Revision: 1,
-	}
-	envs, err := s.admitAgent(c, project, run.Agent, req.Brief)
+	runs, envs, err := s.admit(ctx, c, project, req.Brief, Run{
+		ProjectID: project.ID, ProjectName: project.Name, Key: req.IdempotencyKey, Fingerprint: fingerprint,
+		Title: req.Headline(), ReadOnly: req.ReadOnly, AutoFix: req.AutoFix, CreatedAt: facts.Now(), CreatedBy: caller.Name,
+		Round: 1, MaxRounds: cmp.Or(req.MaxRounds, c.MaxRounds), Revision: 1,
+	})
 	if err != nil {
 		return api.Dispatched{}, err
 	}
-	o, err := admitProject(ctx, &run, c, project, req.Brief)
+	stored, err := s.store.CreateRuns(runs)
 	if err != nil {
 		return api.Dispatched{}, err
 	}
-	encoded, err := json.Marshal(o)
-	if err != nil {
-		return api.Dispatched{}, err
+	if stored[0].ID != runs[0].ID { // a simultaneous twin came first
+		return s.replay(stored[0], fingerprint)
 	}
-	stored, err := s.store.CreateRun(run, encoded)
-	if err != nil {
-		return api.Dispatched{}, err
+	for i, run := range stored {
+		s.log.Info("run queued", "run", run.ID, "project", project.ID, "agent", run.Agent, "by", caller.Name)
+		t := ticketFor(run)
+		t.envs = &envs[i]
+		s.queue.add(t)
 	}
-	if stored.ID != run.ID { // a simultaneous twin came first
-		return s.replay(stored, fingerprint)
-	}
-	s.log.Info("run queued", "run", run.ID, "project", project.ID, "agent", run.Agent, "by", caller.Name)
-	t := ticketFor(stored)
-	t.envs = &envs
-	s.queue.add(t)
 	s.queue.admit(c.MaxParallel, s.start)
-	return api.Dispatched{Run: s.view(stored)}, nil
+	return api.Dispatched{Run: s.view(stored[0])}, nil
+}
+
+// admit makes a run for the brief's agent and for each rival, if all of them can be started.
+func (s *Service) admit(ctx context.Context, c *config.Config, project config.Project, b brief.Brief, run Run) (runs []Run, envs []round.Environments, err error) {
+	if err := validMaxRounds(b.MaxRounds, c); err != nil {
+		return nil, nil, err
+	}
+	agents := append([]string{cmp.Or(b.Agent, c.Default(s.env))}, b.Rivals...)
+	ids, envs := make([]string, len(agents)), make([]round.Environments, len(agents))
+	for i, agent := range agents {
+		ids[i] = uuid.NewString()
+		if envs[i], err = s.admitAgent(c, project, agent, b); err != nil {
+			return nil, nil, err
+		}
+	}
+	if run.Agent = agents[0]; len(agents) > 1 {
+		run.Group = ids
+	}
+	o, err := admitProject(ctx, &run, c, project, b)
+	for i, agent := range agents {
+		runs = append(runs, run)
+		runs[i].ID, runs[i].Agent, o.Spec.Agent = ids[i], agent, o.agentSpec(c, agent)
+		runs[i].setOrder(o)
+		runs[i].record(event{By: run.CreatedBy, Kind: kindDispatch, Text: run.Title})
+	}
+	return runs, envs, err
 }
 
 func (s *Service) replay(run Run, fingerprint string) (api.Dispatched, error) {
+	run, err := s.run(run.leader())
+	if err != nil {
+		return api.Dispatched{}, err
+	}
 	if run.Fingerprint != fingerprint {
 		return api.Dispatched{}, api.Errorf(api.Conflict,
 			"idempotency_key %s belongs to run %s (%s), which was a different request; look at that run, or use a new key for a new task",
@@ -91,16 +113,20 @@ func (s *Service) replay(run Run, fingerprint string) (api.Dispatched, error) {
 	return api.Dispatched{Run: s.view(run), Replayed: true}, nil
 }
 
-func validDispatch(req api.DispatchRequest) error {
-	if err := req.Validate(); errors.Is(err, brief.ErrTooLarge) {
+func validBrief(b brief.Brief) error {
+	if err := b.Validate(); errors.Is(err, brief.ErrTooLarge) {
 		return api.Errorf(api.Limit, "%v", err)
 	} else if err != nil {
 		return api.Errorf(api.InvalidArgument, "%v", err)
 	}
-	if strings.TrimSpace(req.IdempotencyKey) == "" {
-		return api.Errorf(api.InvalidArgument, "idempotency_key is missing; make one up for this task, and send the same one if you retry")
+	return nil
+}
+
+func requireKey(key string) error {
+	if strings.TrimSpace(key) == "" {
+		return api.Errorf(api.InvalidArgument, "idempotency_key is missing; make one up for this request, and send the same one if you retry")
 	}
-	return validKey(req.IdempotencyKey)
+	return validKey(key)
 }
 
 func validKey(key string) error {
@@ -147,7 +173,7 @@ func admitProject(ctx context.Context, run *Run, c *config.Config, project confi
 			return order{}, api.Errorf(api.InvalidArgument, "%v", err)
 		}
 	}
-	o := newOrder(*run, b, c, project, commit)
+	o := newOrder(b, run.Agent, c, project, commit)
 	run.State, run.CheckStatus = facts.Queued, facts.CheckNone
 	if len(o.with(repo).Spec.Checks) > 0 {
 		run.CheckStatus = facts.CheckPending

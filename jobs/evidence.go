@@ -6,109 +6,98 @@ import (
 	"io"
 
 	"github.com/deputy/deputy/internal/api"
-	"github.com/deputy/deputy/internal/facts"
 	"github.com/deputy/deputy/internal/fsutil"
 	"github.com/deputy/deputy/internal/round"
 	"github.com/deputy/deputy/internal/text"
 )
 
-const (
-	readOn = "Call evidence again with this next_cursor for the rest."
-	// These keep any one item within a reply.
-	maxCommandShown = 1 << 10
-	maxPathShown    = 3 << 10
-)
-
 // Evidence returns a page of what deputy recorded of a run.
 func (s *Service) Evidence(ctx context.Context, req api.EvidenceRequest) (api.Evidence, error) {
-	run, err := s.lookUp(ctx, api.OpEvidence, req.RunID, req.Round)
+	req.Part = cmp.Or(req.Part, api.PartSummary)
+	run, blind, err := s.runForEvidence(ctx, req)
 	if err != nil {
 		return api.Evidence{}, err
 	}
-	e := api.Evidence{RunID: run.ID, Round: run.Round, Part: cmp.Or(req.Part, api.PartSummary), State: run.State, Done: run.State.Done()}
-	if run.Changes != nil {
-		e.Tree = run.Changes.Tree
+	n, w, err := run.roundToRead(req.Round)
+	if err != nil {
+		return api.Evidence{}, err
 	}
-	if req.Path != "" && e.Part != api.PartDiff {
+	e := api.Evidence{RunID: run.ID, Round: n, Part: req.Part, State: w.State, Done: w.State.Done()}
+	if changes := w.result().Changes; changes != nil {
+		e.Tree = changes.Tree
+	}
+	if req.Path != "" && e.Part != api.PartDiff && e.Part != api.PartRoundDiff {
 		return e, api.Errorf(api.InvalidArgument, "path narrows only the diff; add part diff, or leave path out")
 	}
 	if e.Part == api.PartSummary {
-		err = s.summarize(&e, run, req.Cursor)
+		err = s.summarize(&e, run, w, req.Cursor, blind)
 	} else {
-		err = s.readPart(&e, run, req)
+		err = s.readPart(&e, run, w, req)
 	}
 	switch {
+	case e.More && e.Part == api.PartSummary:
+		e.Next = "The most important of each list comes first; call evidence with this next_cursor for the rest, or with part diff to read the change."
 	case e.More:
-		e.Next = readOn
-	case !e.Done:
-		e.Next = keepPolling
-	case e.Part == api.PartSummary && run.changedFiles():
-		e.Next = "Call evidence with part diff to review the change; tail with stream checks has the checks' output."
+		e.Next = "Call evidence again with this next_cursor for the rest."
+	case n < run.Round:
+		e.Next = "This is an earlier round; leave round out for the current one."
+	case e.Part == api.PartCompare && e.Done:
+		e.Next = "Read the evidence of the best run, review and apply it, and cancel the others with discard."
 	default:
-		e.Next = "Report the state, the changes and the check results as deputy recorded them."
+		e.Next = run.next(e.Part)
 	}
 	return e, err
+}
+
+// runForEvidence looks at the workspace before a first page. If it cannot, what
+// was recorded is still worth reading, and blind says why.
+func (s *Service) runForEvidence(ctx context.Context, req api.EvidenceRequest) (run Run, blind, err error) {
+	if req.Cursor != "" || (req.Part != api.PartSummary && req.Part != api.PartDiff && req.Part != api.PartRoundDiff) {
+		run, err = s.lookUp(ctx, api.OpEvidence, req.RunID)
+		return run, nil, err
+	}
+	run, err = withTurn(ctx, s, api.OpEvidence, req.RunID, func(run Run) (Run, error) {
+		if req.Round == 0 || req.Round == run.Round {
+			limited, cancel := context.WithTimeout(ctx, api.MaxWait)
+			defer cancel()
+			run, blind = s.look(limited, run)
+		}
+		return run, nil
+	})
+	return run, blind, err
 }
 
 // Patch returns a run's diff byte for byte, which pages of text cannot do for
 // a file that is not UTF-8.
 func (s *Service) Patch(ctx context.Context, req api.EvidenceRequest) (io.ReadCloser, error) {
-	run, err := s.lookUp(ctx, api.OpEvidence, req.RunID, req.Round)
+	req.Part = cmp.Or(req.Part, api.PartDiff)
+	run, _, err := s.runForEvidence(ctx, req)
 	if err != nil {
 		return nil, err
 	}
-	return s.openDiff(run, req.Path)
+	n, w, err := run.roundToRead(req.Round)
+	if err != nil {
+		return nil, err
+	}
+	return s.openDiff(run, n, w, req)
 }
 
-func (s *Service) summarize(e *api.Evidence, run Run, cursor string) error {
-	dir := s.roundDir(run)
-	status, err := dir.Status()
-	if err != nil {
-		return err
-	}
-	e.Findings = &api.Findings{
-		Root: status.Root, Reason: run.Reason, Changes: run.Changes, DiffIncomplete: run.DiffIncomplete,
-		CheckStatus: run.CheckStatus, OmittedCount: status.OmittedCount, Notes: status.Notes,
-		Checks: []facts.Check{}, Files: []facts.File{},
-	}
-	p, err := newPager(cursor, e)
-	if err != nil {
-		return err
-	}
-	defer func() { e.Paging = p.paging() }()
-	for _, check := range status.Checks {
-		check.Command = text.Abridge(check.Command, maxCommandShown)
-		if !take(p, &e.Checks, check) {
-			return nil
-		}
-	}
-	if run.Changes == nil {
-		return nil
-	}
-	for file, err := range round.Records[facts.File](dir.Path(round.FilesFile), p.skipOver(run.Changes.FilesChanged)) {
-		file.Path, file.OldPath = text.Abridge(file.Path, maxPathShown), text.Abridge(file.OldPath, maxPathShown)
-		if err != nil || !take(p, &e.Files, file) {
-			return err
-		}
-	}
-	for omission, err := range round.Records[facts.Omission](dir.Path(round.OmittedFile), p.skipOver(status.OmittedCount)) {
-		omission.Path = text.Abridge(omission.Path, maxPathShown)
-		if err != nil || !take(p, &e.Omitted, omission) {
-			return err
-		}
-	}
-	return nil
-}
-
-func (s *Service) readPart(e *api.Evidence, run Run, req api.EvidenceRequest) (err error) {
+func (s *Service) readPart(e *api.Evidence, run Run, w *work, req api.EvidenceRequest) (err error) {
 	var content textFile
+	var written string
 	switch e.Part {
-	case api.PartDiff:
-		content, err = s.openDiff(run, req.Path)
+	case api.PartDiff, api.PartRoundDiff:
+		content, err = s.openDiff(run, e.Round, w, req)
 	case api.PartClaim:
-		content, err = openText(s.roundDir(run).Path(round.ClaimFile))
+		content, err = openText(s.roundDir(run, e.Round).Path(round.ClaimFile))
 	case api.PartBrief:
-		content, err = s.openPrompt(run)
+		content, err = s.openPrompt(run, e.Round)
+	case api.PartHistory:
+		written, err = s.historyText(run.ID)
+		content = textOf(written)
+	case api.PartCompare:
+		written, err = s.compare(e, run)
+		content = textOf(written)
 	default:
 		err = api.Errorf(api.InvalidArgument, "unknown part %s; %s", text.Quote(e.Part), text.Choices(e.Part, api.Parts))
 	}
@@ -121,8 +110,8 @@ func (s *Service) readPart(e *api.Evidence, run Run, req api.EvidenceRequest) (e
 	return err
 }
 
-func (s *Service) openPrompt(run Run) (textFile, error) {
-	if file := s.roundDir(run).Path(round.PromptFile); fsutil.Exists(file) {
+func (s *Service) openPrompt(run Run, n int) (textFile, error) {
+	if file := s.roundDir(run, n).Path(round.PromptFile); fsutil.Exists(file) {
 		return openText(file)
 	}
 	o, err := s.order(run.ID) // it has not left the queue

@@ -52,7 +52,11 @@ func (s *Service) ListRuns(ctx context.Context, req api.ListRunsRequest) (api.Ru
 
 	p, _ := newPager("", list)
 	for i, run := range runs {
-		listed := api.ListedRun{Identity: run.identity(), State: run.State, Done: run.State.Done(), CheckStatus: run.CheckStatus, Changes: run.Changes}
+		result := run.result()
+		listed := api.ListedRun{
+			Identity: run.identity(), State: run.State, Done: run.State.Done(), CheckStatus: result.CheckStatus, Changes: result.Changes,
+			Round: run.Round, FlagCodes: orEmpty(result.FlagCodes), Review: run.review(), Settled: run.settled(),
+		}
 		if i == limit || !take(p, &list.Runs, listed) {
 			list.Paging = api.Paging{NextCursor: strconv.FormatUint(runs[i-1].Seq, 10), More: true}
 			break

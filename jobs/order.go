@@ -3,7 +3,11 @@ package jobs
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -18,23 +22,32 @@ import (
 // is stored apart from the run, which is read far more often.
 type order struct {
 	Brief brief.Brief `json:"brief"`
-	Spec  round.Spec  `json:"spec"`
+	// FirstAgent is the one that the brief's model and effort are meant for.
+	FirstAgent string     `json:"first_agent"`
+	Spec       round.Spec `json:"spec"`
+	// MoreChecks were added by verifications.
+	MoreChecks []string `json:"more_checks,omitempty"`
 }
 
-func newOrder(run Run, b brief.Brief, c *config.Config, project config.Project, commit string) order {
-	agent := c.Agents[run.Agent]
-	spec := round.Spec{
-		RunID: run.ID, Title: run.Title,
+func newOrder(b brief.Brief, agent string, c *config.Config, project config.Project, commit string) order {
+	return order{Brief: b, FirstAgent: agent, Spec: round.Spec{
+		Title: b.Headline(), ReadOnly: b.ReadOnly, Scope: b.Scope,
 		Project: project.Path, Commit: commit, Copy: project.Copy, Setup: project.Setup, MaxFileSize: int64(c.MaxFileSize),
-		Runner: agent.Runner, Command: agent.Command, Args: agent.Args, ReadOnly: b.ReadOnly,
-		Model: cmp.Or(b.Model, agent.Model), Effort: cmp.Or(b.Effort, agent.Effort),
-		Checks:       project.Checks,
+		Checks: project.Checks, JUnit: project.JUnit, NoBaseline: !project.ChecksBase(), ProveTests: project.ProveTests,
 		Timeout:      cmp.Or(time.Duration(b.TimeoutSeconds)*time.Second, time.Duration(c.Timeout)),
 		CheckTimeout: time.Duration(project.CheckTimeout),
-		ExitGrace:    time.Duration(agent.ExitGrace),
-	}
-	return order{Brief: b, Spec: spec}
+	}}
 }
+
+func (o order) agentSpec(c *config.Config, name string) round.Agent {
+	a := c.Agents[name]
+	if name == o.FirstAgent {
+		a.Model, a.Effort = cmp.Or(o.Brief.Model, a.Model), cmp.Or(o.Brief.Effort, a.Effort)
+	}
+	return round.Agent{Runner: a.Runner, Command: a.Command, Args: a.Args, Model: a.Model, Effort: a.Effort, ExitGrace: time.Duration(a.ExitGrace)}
+}
+
+func (r *Run) setOrder(o order) { r.unsaved.order, _ = json.Marshal(o) } // plain data
 
 func (s *Service) order(id string) (o order, err error) {
 	data, err := s.store.Order(id)
@@ -50,45 +63,88 @@ func (o order) with(repo config.Repo) order {
 	if o.Spec.Setup == nil {
 		o.Spec.Setup = repo.Setup
 	}
-	var checks []string
-	for _, check := range slices.Concat(o.Spec.Checks, repo.Checks, o.Brief.Checks) {
-		if !o.Spec.ReadOnly && check != "" && !slices.Contains(checks, check) {
-			checks = append(checks, check)
-		}
+	o.Spec.Requested = withoutRepeats(o.Brief.Checks, o.MoreChecks)
+	if o.Spec.Checks = withoutRepeats(o.Spec.Checks, repo.Checks, o.Spec.Requested); o.Spec.ReadOnly {
+		o.Spec.Checks = nil
 	}
-	o.Spec.Checks, o.Brief.Checks = checks, checks
+	o.Brief.Checks = o.Spec.Checks
 	return o
 }
 
-// writeOrders fills the round's folder for a supervisor that will start the
-// agent, and returns the environments to hand it.
-func (s *Service) writeOrders(run Run, known *round.Environments) (envs round.Environments, err error) {
-	if dir := s.roundDir(run); !fsutil.Exists(dir.Path(round.SpecFile)) {
-		o, err := s.order(run.ID)
-		if err != nil {
-			return envs, err
-		}
-		repo, err := config.LoadRepo(o.Spec.Project)
-		if err != nil {
-			return envs, err
-		}
-		o = o.with(repo)
-		o.Spec.Round, o.Spec.State, o.Spec.Snapshots = run.Round, s.home.State, s.home.Snapshots()
-		if run.Occupies == "" {
-			o.Spec.Checkout = s.home.WorkspaceDir(run.ID)
-		}
-		if err := dir.WriteSpec(o.Spec, o.Brief.Prompt()); err != nil {
-			return envs, err
+// sharedPath names a file that all rounds of a run and its rivals have in common.
+func (s *Service) sharedPath(run Run, name string) string {
+	return filepath.Join(s.home.RunDir(run.leader()), name)
+}
+
+func (r *Run) leader() string { return append(slices.Clip(r.Group), r.ID)[0] }
+
+// repoSettings reads .deputy.yaml once, so that no agent can change it for a later round or a rival.
+func (s *Service) repoSettings(run Run, project string) (repo config.Repo, err error) {
+	pinned := s.sharedPath(run, "repo.json")
+	// After a failed setup, the mended file should count.
+	if len(run.Group) == 0 && !s.wasWorkedOn(run) {
+		if err := fsutil.RemoveFile(pinned); err != nil {
+			return repo, err
 		}
 	}
-	if known != nil {
-		return *known, nil
+	if !fsutil.Exists(pinned) {
+		if repo, err = config.LoadRepo(project); err != nil {
+			return repo, err
+		}
+		encoded, _ := json.Marshal(repo) // plain data
+		if err := errors.Join(os.MkdirAll(filepath.Dir(pinned), 0o700), fsutil.WriteOnce(pinned, encoded)); err != nil && !errors.Is(err, fs.ErrExist) {
+			return repo, err
+		}
 	}
+	repo = config.Repo{}
+	return repo, round.ReadJSON(pinned, &repo)
+}
+
+// writeOrders fills the step's folder for a supervisor, unless that has been done.
+func (s *Service) writeOrders(run Run) error {
+	dir := s.stepDir(run)
+	if fsutil.Exists(dir.Path(round.SpecFile)) {
+		return nil
+	}
+	o, err := s.order(run.ID)
+	if err != nil {
+		return err
+	}
+	repo, err := s.repoSettings(run, o.Spec.Project)
+	if err != nil {
+		return err
+	}
+	o = o.with(repo)
+	spec := o.Spec
+	spec.RunID, spec.Round, spec.Sequel = run.ID, run.Round, s.sequelOf(run)
+	spec.State, spec.Snapshots, spec.CheckDir = s.home.State, s.home.Snapshots(), s.home.CheckDir(spec.Project)
+	if run.Occupies == "" {
+		spec.Checkout = s.home.WorkspaceDir(run.ID)
+	}
+	if len(run.Group) > 0 {
+		spec.SharedBase = s.sharedPath(run, "shared-base.json")
+	}
+	if spec.Verifies != nil {
+		return dir.WriteSpec(spec, "", "")
+	}
+	prompt, resumePrompt, err := s.prompts(run, o.Brief)
+	if err != nil {
+		return err
+	}
+	return dir.WriteSpec(spec, prompt, resumePrompt)
+}
+
+// environmentsOf resolves a step's environments from today's settings, since they are never stored.
+func (s *Service) environmentsOf(run Run) (round.Environments, error) {
 	c := s.settings.LastGood()
 	project, err := config.Find(c.ProjectList(), run.ProjectID)
 	agent, found := c.Agents[run.Agent]
+	if err == nil && run.Unverified != nil {
+		env, err := c.ProjectEnv(project, s.env)
+		return round.Environments{Commands: s.env.Common().With(env)}, err
+	}
 	if !found || err != nil {
-		return envs, fmt.Errorf("agent %s or project %s left the settings while the run waited; dispatch it again", text.Quote(run.Agent), text.Quote(run.ProjectName))
+		return round.Environments{}, fmt.Errorf("agent %s or project %s left the settings while the run waited; put it back and follow up", text.Quote(run.Agent), text.Quote(run.ProjectName))
 	}
 	return s.environments(c, project, agent)
 }

@@ -41,13 +41,6 @@ func take[T any](p *pager, list *[]T, item T) bool {
 	return true
 }
 
-// skipOver passes over as many of a list's count items as earlier pages held.
-func (p *pager) skipOver(count int) int {
-	skipped := min(p.skip, count)
-	p.skip -= skipped
-	return skipped
-}
-
 func (p *pager) paging() api.Paging {
 	if !p.full {
 		return api.Paging{}

@@ -10,9 +10,10 @@ import (
 	"github.com/deputy/deputy/internal/round"
 )
 
-// ticket is an unfinished run's place in the queue or among the active runs.
+// ticket is the place of a run's round or verification in the queue or among the active runs.
 type ticket struct {
 	id       string
+	step     string
 	seq      uint64
 	occupies string
 	// envs were resolved at dispatch. They are never stored, so a restart loses them.
@@ -21,11 +22,15 @@ type ticket struct {
 	salvaging atomic.Bool
 }
 
-func ticketFor(run Run) *ticket { return &ticket{id: run.ID, seq: run.Seq, occupies: run.Occupies} }
+// ticketFor keeps a run's first place, so that work which has begun is finished before new work.
+func ticketFor(run Run) *ticket {
+	return &ticket{id: run.ID, step: run.step(), seq: run.Seq, occupies: run.Occupies}
+}
 
-func (t *ticket) overlaps(other *ticket) bool {
-	return t.occupies != "" && other.occupies != "" &&
-		(fsutil.Within(t.occupies, other.occupies) || fsutil.Within(other.occupies, t.occupies))
+func (t *ticket) overlaps(other *ticket) bool { return t.id == other.id || t.needs(other.occupies) }
+
+func (t *ticket) needs(folder string) bool {
+	return t.occupies != "" && folder != "" && (fsutil.Within(t.occupies, folder) || fsutil.Within(folder, t.occupies))
 }
 
 // queue decides which runs may be active. It is rebuilt from the store at start.
@@ -33,7 +38,7 @@ type queue struct {
 	mu      sync.Mutex
 	waiting []*ticket // oldest first
 	active  []*ticket
-	closed  bool
+	paused  bool
 }
 
 func (q *queue) add(t *ticket) {
@@ -55,7 +60,7 @@ func (q *queue) adopt(t *ticket) {
 func (q *queue) admit(limit int, start func(*ticket)) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	for i := 0; i < len(q.waiting) && len(q.active) < limit && !q.closed; {
+	for i := 0; i < len(q.waiting) && len(q.active) < limit && !q.paused; {
 		t := q.waiting[i]
 		if q.blocker(i) != nil {
 			i++
@@ -76,10 +81,30 @@ func (q *queue) blocker(i int) *ticket {
 	return nil
 }
 
-func (q *queue) remove(id string) {
+// release ends an active run's turn.
+func (q *queue) release(t *ticket) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	q.waiting, q.active = slices.DeleteFunc(q.waiting, hasID(id)), slices.DeleteFunc(q.active, hasID(id))
+	q.active = slices.DeleteFunc(q.active, func(other *ticket) bool { return other == t })
+}
+
+// withdraw takes a step out of the queue, if it still waits.
+func (q *queue) withdraw(id, step string) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.waiting = slices.DeleteFunc(q.waiting, func(t *ticket) bool { return t.id == id && t.step == step })
+}
+
+// occupants returns the active runs that work in a folder.
+func (q *queue) occupants(folder string) (ids []string) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	for _, t := range q.active {
+		if t.needs(folder) {
+			ids = append(ids, t.id)
+		}
+	}
+	return ids
 }
 
 // place says how many runs wait before one, and which holds its folder.
@@ -103,10 +128,10 @@ func (q *queue) salvaging(id string) bool {
 	return at >= 0 && q.active[at].salvaging.Load()
 }
 
-func (q *queue) close() {
+func (q *queue) pause(paused bool) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	q.closed = true
+	q.paused = paused
 }
 
 func hasID(id string) func(*ticket) bool { return func(t *ticket) bool { return t.id == id } }

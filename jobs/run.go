@@ -1,10 +1,12 @@
 package jobs
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
 	"github.com/deputy/deputy/internal/facts"
+	"github.com/deputy/deputy/internal/round"
 )
 
 // Run is the stored record of a run.
@@ -16,69 +18,137 @@ type Run struct {
 	ProjectName string    `json:"project_name"`
 	Key         string    `json:"key"`
 	Fingerprint string    `json:"fingerprint"`
-	Agent       string    `json:"agent"`
 	Title       string    `json:"title"`
 	ReadOnly    bool      `json:"read_only,omitempty"`
+	AutoFix     bool      `json:"auto_fix,omitempty"`
 	CreatedAt   time.Time `json:"created_at"`
 	CreatedBy   string    `json:"created_by"`
 	// Occupies is the folder that an in-place run needs for itself, and empty for an isolated one.
 	Occupies string `json:"occupies,omitempty"`
+	// Group lists the runs of a dispatch with rivals, the first agent's first.
+	Group []string `json:"group,omitempty"`
 
-	Round    int `json:"round"`
-	Revision int `json:"revision"`
-	// CancelReason is set once somebody has asked the run to stop.
+	Round     int `json:"round"`
+	MaxRounds int `json:"max_rounds"`
+	Revision  int `json:"revision"`
+	// CancelReason is set once somebody has asked the round to stop.
 	CancelReason string `json:"cancel_reason,omitempty"`
+	work
+	Earlier []work `json:"earlier,omitempty"`
+	// Unverified is the round as it was before the verification that is under way.
+	Unverified *work `json:"unverified,omitempty"`
+
+	// Applications are those that have not been undone, oldest first.
+	Applications []application `json:"applications,omitempty"`
+	// Deliveries counts applies and undos, so that a journal is entered only once.
+	Deliveries int  `json:"deliveries,omitempty"`
+	Discarded  bool `json:"discarded,omitempty"`
+
+	unsaved unsaved
+}
+
+// work is one round.
+type work struct {
+	Agent string `json:"agent"`
 	facts.Summary
+	Verifications int `json:"verifications,omitempty"`
+	// VerifyError says why the last verification recorded nothing.
+	VerifyError string `json:"verify_error,omitempty"`
+	// Folder holds the evidence that the summary is of. It is an earlier round's if this one never started.
+	Folder  string         `json:"folder,omitempty"`
+	Drift   *drift         `json:"drift,omitempty"`
+	Verdict *facts.Verdict `json:"verdict,omitempty"`
 }
 
-// The methods below are the only ways in which a run changes. Each reports
-// whether it changed anything, and none moves a run back or out of a done state.
+// drift is a change to the workspace after the evidence.
+type drift struct {
+	Tree   string       `json:"tree"`
+	Result facts.Result `json:"result"`
+	// Folder holds the diff and flags of Tree. In place there is none: there, the edits are the user's own.
+	Folder string `json:"folder,omitempty"`
+}
 
-func (r *Run) leaveQueue() bool {
-	if r.State != facts.Queued {
+// result is the round's result as of the last look at its workspace.
+func (w *work) result() facts.Result {
+	if w.Drift != nil && w.State.Done() {
+		return w.Drift.Result
+	}
+	return w.Result
+}
+
+// tree is what the workspace held at the last look, or "" if nothing is recorded.
+func (w *work) tree() string {
+	switch {
+	case w.Changes == nil:
+		return ""
+	case w.Drift != nil:
+		return w.Drift.Tree
+	}
+	return w.Changes.Tree
+}
+
+func (w *work) evidenceFolder() string {
+	if w.Drift != nil && w.State.Done() {
+		return cmp.Or(w.Drift.Folder, w.Folder)
+	}
+	return w.Folder
+}
+
+// step names the round or verification that the run is in, and its folder.
+func (r *Run) step() string { return round.Name(r.Round, r.Verifications) }
+
+// rounds returns all rounds, the current one last.
+func (r *Run) rounds() []work { return append(slices.Clip(r.Earlier), r.work) }
+
+// lastRecorded returns the newest state of the run that has evidence, or nil.
+func (r *Run) lastRecorded() *work {
+	rounds := r.rounds()
+	if r.Unverified != nil {
+		rounds = slices.Insert(rounds, len(rounds)-1, *r.Unverified)
+	}
+	for _, w := range slices.Backward(rounds) {
+		if w.Folder != "" {
+			return &w
+		}
+	}
+	return nil
+}
+
+// review says where the review stands. A pass does not cover a failure that turned up later.
+func (w *work) review() facts.Review {
+	v := w.Verdict
+	unwaived := func(blocker string) bool { return !slices.Contains(v.Waived, blocker) }
+	switch {
+	case v == nil:
+		return facts.ReviewPending
+	case v.Tree != w.tree():
+		return facts.ReviewStale
+	case v.Verdict == facts.Fail:
+		return facts.ReviewFailed
+	case v.Verdict == facts.Block:
+		return facts.ReviewBlocked
+	case slices.ContainsFunc(w.result().Blockers(), unwaived):
+		return facts.ReviewStale
+	}
+	return facts.ReviewPassed
+}
+
+// settled reports whether nothing is left to apply.
+func (r *Run) settled() bool {
+	switch last := r.lastApplication(anywhere); {
+	case !r.State.Done():
 		return false
+	case r.Discarded, r.Occupies != "":
+		return true
+	case last != nil:
+		return last.Tree == r.tree()
 	}
-	next := r.Summary
-	next.State, next.StartedAt = facts.Preparing, facts.Now()
-	return r.advance(next)
+	return !r.result().MayHaveChanged()
 }
 
-// requestCancel ends a queued run at once. Any other is its supervisor's to end.
-func (r *Run) requestCancel(reason string) bool {
-	if r.State.Done() || r.CancelReason != "" {
-		return false
-	}
-	r.CancelReason = reason
-	if r.State == facts.Queued {
-		r.end(facts.Cancelled, reason)
-	}
-	return true
-}
-
-// end finishes a run without word from a supervisor.
-func (r *Run) end(state facts.State, reason string) bool {
-	next := r.Summary
-	next.State, next.Reason, next.EndedAt = state, reason, facts.Now()
-	next.DiffIncomplete = next.DiffIncomplete || (state == facts.Lost && next.Changes == nil)
-	if next.CheckStatus == facts.CheckPending {
-		next.CheckStatus = facts.CheckError
-	}
-	return r.advance(next)
-}
-
-// advance takes over what a supervisor has reported.
-func (r *Run) advance(next facts.Summary) bool {
-	if r.State.Done() || slices.Index(facts.States, next.State) < slices.Index(facts.States, r.State) {
-		return false
-	}
-	if next.State != r.State {
-		r.Revision++
-	} else if next.SessionID == r.SessionID && (next.Changes == nil) == (r.Changes == nil) {
-		return false // nothing worth a write to disk
-	}
-	if !r.StartedAt.IsZero() {
-		next.StartedAt = r.StartedAt
-	}
-	r.Summary = next
-	return true
+// outOfRounds reports whether the work needs another round, and has none left.
+func (r *Run) outOfRounds() bool {
+	review := r.review()
+	return r.Round >= r.MaxRounds && review != facts.ReviewPassed && r.Drift == nil &&
+		(review == facts.ReviewFailed || r.State != facts.Finished || len(r.Blockers()) > 0)
 }

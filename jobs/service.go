@@ -11,15 +11,16 @@ import (
 	"github.com/deputy/deputy/internal/api"
 	"github.com/deputy/deputy/internal/config"
 	"github.com/deputy/deputy/internal/environ"
+	"github.com/deputy/deputy/internal/facts"
 	"github.com/deputy/deputy/internal/home"
 	"github.com/deputy/deputy/internal/round"
 )
 
 // store is the transactions that the service needs. It is not exported, so that it can grow.
 type store interface {
-	// CreateRun stores a run with its order, unless the project has a run with
-	// that key: then it returns that one.
-	CreateRun(run Run, order []byte) (Run, error)
+	// CreateRuns stores the runs of one dispatch, unless the project has a run
+	// with their key: then it returns that one.
+	CreateRuns([]Run) ([]Run, error)
 	// UpdateRun applies change, and writes the result if it returns true.
 	UpdateRun(id string, change func(*Run) bool) (Run, error)
 	// FindRuns returns at most two runs whose id starts with prefix.
@@ -27,6 +28,7 @@ type store interface {
 	// ListRuns returns the newest runs that match.
 	ListRuns(Filter) ([]Run, error)
 	Order(id string) ([]byte, error)
+	History(id string) ([][]byte, error)
 }
 
 // Filter selects runs. An empty field matches all.
@@ -49,6 +51,7 @@ type Service struct {
 
 	queue   queue
 	waiters waiters
+	turns   turns
 
 	ctx      context.Context // ends when the service closes; runs go on
 	stop     context.CancelFunc
@@ -62,16 +65,20 @@ func Start(h home.Home, settings *config.Source, db store, log *slog.Logger) (*S
 	s := &Service{home: h, settings: settings, store: db, log: log, env: environ.Current()}
 	s.host, _ = os.Hostname() // only a label
 	s.ctx, s.stop = context.WithCancel(context.Background())
+	s.queue.pause(true) // until it is known which runs are active
 	if err := s.resume(); err != nil {
 		s.Close()
 		return nil, err
 	}
+	s.recoverDeliveries()
+	s.queue.pause(false)
+	s.schedule()
 	return s, nil
 }
 
 // Close stops following runs. Their supervisors go on.
 func (s *Service) Close() {
-	s.queue.close()
+	s.queue.pause(true)
 	s.stop()
 	s.carriers.Wait()
 }
@@ -79,18 +86,36 @@ func (s *Service) Close() {
 // SettingsChanged lets queued runs use a raised max_parallel.
 func (s *Service) SettingsChanged() { s.schedule() }
 
-// update changes a run and wakes those who wait for it.
+// update changes a run, and tells the queue and those who wait for the run.
 func (s *Service) update(id string, change func(*Run) bool) (Run, error) {
-	var before int
+	var before Run
 	run, err := s.store.UpdateRun(id, func(r *Run) bool {
-		before = r.Revision
+		before = *r
 		return change(r)
 	})
-	if err == nil && run.Revision != before {
-		s.log.Info("run "+string(run.State), "run", id)
-		s.waiters.wake(id)
+	if err != nil || run.Revision == before.Revision {
+		return run, err
 	}
-	return run, err
+	if run.State != before.State {
+		s.log.Info("run "+string(run.State), "run", id, "round", run.Round)
+	}
+	if run.step() != before.step() {
+		s.queue.add(ticketFor(run))
+		s.schedule()
+	} else if before.State == facts.Queued && run.State.Done() {
+		s.queue.withdraw(id, run.step())
+		s.schedule()
+	}
+	s.waiters.wake(id)
+	return run, nil
 }
 
-func (s *Service) roundDir(run Run) round.Dir { return round.In(s.home.RunDir(run.ID), run.Round) }
+func (s *Service) folder(run Run, name string) round.Dir {
+	return round.In(s.home.RunDir(run.ID), name)
+}
+
+// stepDir is the folder of the run's current round or verification.
+func (s *Service) stepDir(run Run) round.Dir { return s.folder(run, run.step()) }
+
+// roundDir is the folder with a round's logs, prompt and claim.
+func (s *Service) roundDir(run Run, n int) round.Dir { return s.folder(run, round.Name(n, 0)) }

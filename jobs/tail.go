@@ -18,21 +18,29 @@ import (
 
 const defaultTailBytes = 8 << 10
 
-// Tail returns a page of a log. Its cursor is a byte offset.
+// Tail returns a page of a log. Unless a round is named, reading on leads from the end of one round's log into the next.
 func (s *Service) Tail(ctx context.Context, req api.TailRequest) (api.Log, error) {
 	// The state is read before the log, so that "done" means the log is whole.
-	run, err := s.lookUp(ctx, api.OpTail, req.RunID, req.Round)
+	run, err := s.lookUp(ctx, api.OpTail, req.RunID)
 	if err != nil {
 		return api.Log{}, err
 	}
-	log := api.Log{RunID: run.ID, Stream: cmp.Or(req.Stream, round.ActivityLog), State: run.State, Done: run.State.Done()}
+	n, offset, err := parseLogCursor(req.Cursor, req.Round)
+	if err != nil {
+		return api.Log{}, err
+	}
+	n, w, err := run.roundToRead(n)
+	if err != nil {
+		return api.Log{}, err
+	}
+	log := api.Log{RunID: run.ID, Round: n, Stream: cmp.Or(req.Stream, round.ActivityLog), State: w.State, Done: w.State.Done()}
 	if !slices.Contains(round.Logs, log.Stream) {
 		return log, api.Errorf(api.InvalidArgument, "unknown stream %s; %s", text.Quote(log.Stream), text.Choices(log.Stream, round.Logs))
 	}
 	if req.MaxBytes < 0 {
 		return log, api.Errorf(api.InvalidArgument, "max_bytes is negative; give 1 to %d", text.PageLimit)
 	}
-	content, err := openText(s.roundDir(run).Log(log.Stream))
+	content, err := openText(s.roundDir(run, n).Log(log.Stream))
 	if err != nil {
 		return log, err
 	}
@@ -43,10 +51,38 @@ func (s *Service) Tail(ctx context.Context, req api.TailRequest) (api.Log, error
 	if limit := min(cmp.Or(req.MaxBytes, defaultTailBytes), text.PageLimit); req.Cursor == "" {
 		page, err = content.LastPage(limit)
 	} else {
-		page, err = content.pageAt(req.Cursor, limit)
+		page, err = content.pageAt(offset, limit)
 	}
 	log.Text, log.Paging = page.Text, pagingOf(page)
+	log.NextCursor = logCursor(strconv.Itoa(n), log.NextCursor)
+	if req.Round == 0 && n < run.Round {
+		if log.Done = false; !log.More {
+			log.Paging = api.Paging{NextCursor: logCursor(strconv.Itoa(n+1), "0"), More: true}
+		}
+	}
 	return log, err
+}
+
+// logCursor names a place in the log of a round. A bare "0" would mean the start of whichever round is the current one.
+func logCursor(round, offset string) string {
+	if round == "1" && offset != "0" {
+		return offset
+	}
+	return round + ":" + offset
+}
+
+func parseLogCursor(cursor string, asked int) (round int, offset string, err error) {
+	number, offset, named := strings.Cut(cursor, ":")
+	if !named {
+		if cursor == "" || cursor == "0" {
+			return asked, cursor, nil
+		}
+		return cmp.Or(asked, 1), cursor, nil
+	}
+	if round, err = strconv.Atoi(number); err != nil || round < 1 || (asked != 0 && asked != round) {
+		return 0, "", badCursor(cursor)
+	}
+	return round, offset, nil
 }
 
 // textFile is a text that is read a page at a time.

@@ -17,6 +17,8 @@ func tools(s api.Service) []server.ServerTool {
 	runID := input{name: "run_id", required: true, description: "The run's id, or its first 8 or more characters."}
 	cursor := input{name: "cursor", description: "The next_cursor of the previous page."}
 	whichRound := input{name: "round", description: "Default: the current round."}
+	stillRound := input{name: "round", description: "The round that you looked at. The call is refused if the run has moved on."}
+	key := input{name: "idempotency_key", required: true, description: "A name you make up for this request. Send the same one when you retry."}
 
 	return []server.ServerTool{
 		bind(tool{
@@ -46,6 +48,9 @@ func tools(s api.Service) []server.ServerTool {
 				{name: "effort", description: "A reasoning effort as the agent's CLI knows it, such as high."},
 				{name: "timeout_seconds", description: "When to stop setup and the agent. Default: the owner's limit, 2 hours unless changed."},
 				{name: "read_only", description: "Ask a question about the code: nothing is changed, no checks run, and the answer is the claim."},
+				{name: "max_rounds", description: "The first round and its follow-ups. Default 3."},
+				{name: "auto_fix", description: "Follow up automatically while checks fail or tests were tampered with. The run is done after the last round."},
+				{name: "rivals", description: "Further agents to give the same brief to, each in a run of its own. evidence with part compare ranks them."},
 			},
 		}, s.Dispatch),
 
@@ -65,7 +70,7 @@ func tools(s api.Service) []server.ServerTool {
 			description: "Read a page of a run's log, during the run or after it.",
 			inputs: []input{
 				runID,
-				{name: "stream", enum: round.Logs, description: "activity (default) is the readable account; stdout and stderr are the agent's raw output."},
+				{name: "stream", enum: round.Logs, description: "activity (default) is the readable account; stdout and stderr are the agent's raw output; base is the checks on the files before the change."},
 				whichRound,
 				{name: "cursor", description: `Leave out for the end of the log, "0" for its start, or a next_cursor to read on.`},
 				{name: "max_bytes", description: "Default 8192, at most 15360."},
@@ -74,8 +79,11 @@ func tools(s api.Service) []server.ServerTool {
 
 		bind(tool{
 			name: api.OpCancel, title: "Stop a run", writes: true, destructive: true,
-			description: "Stop a run and every process it started. Its changes so far are kept and recorded. A run that is already done stays as it is.",
-			inputs:      []input{runID, {name: "reason", description: "Why, for the record."}, whichRound},
+			description: "Stop a run and every process it started. Its changes so far are kept and recorded. A run that is already done stays as it is, unless you discard it.",
+			inputs: []input{
+				runID, {name: "reason", description: "Why, for the record."}, stillRound,
+				{name: "discard", description: "The work is not wanted: the run can no longer be reviewed, followed up or applied. Changes made in place stay."},
+			},
 		}, s.Cancel),
 
 		bind(tool{
@@ -92,14 +100,57 @@ func tools(s api.Service) []server.ServerTool {
 
 		bind(tool{
 			name: api.OpEvidence, title: "See what a run really did",
-			description: "Read what deputy itself recorded of a run. Review this, not the agent's claim.",
+			description: "Read what deputy itself recorded of a run. Review this, not the agent's claim. Flags point at removed, skipped or weakened tests and other things to look at; blockers are what stands in the way of a pass.",
 			inputs: []input{
 				runID,
-				{name: "part", enum: api.Parts, description: "summary (default): check results, changed files, and anything the snapshots omit. diff: the agent's own changes as a patch. brief: the prompt it got. claim: its whole last message."},
+				{name: "part", enum: api.Parts, description: "summary (default): flags, checks, tests before and after, and changed files. diff: the changes of all rounds so far as a patch. " +
+					"round_diff: those of one round. brief: the prompt. claim: the agent's whole last message. history: who did what. compare: rivals, best first."},
 				whichRound,
 				{name: "path", description: "With part diff: only this file or folder."},
 				cursor,
 			},
 		}, s.Evidence),
+
+		bind(tool{
+			name: api.OpVerify, title: "Check a run's files again", writes: true, destructive: true, openWorld: true,
+			description: "Record a done run's workspace and run its checks again, in the background; poll until done. Use it when checks are stale or could not run. It starts no agent and uses up no round.",
+			inputs:      []input{runID, key, {name: "checks", description: "Further shell commands to run, now and in later rounds."}},
+		}, s.Verify),
+
+		bind(tool{
+			name: api.OpReview, title: "Give a verdict", writes: true,
+			description: "Record your verdict on a done run, after reading its evidence and diff. pass is refused while the evidence lists blockers, unless you waive them and say why. It changes no files.",
+			inputs: []input{
+				runID,
+				{name: "tree", required: true, description: "The tree of the evidence that you read."},
+				{name: "verdict", required: true, enum: facts.Verdicts, description: "pass: fit to apply. fail: needs a follow_up. blocked: needs the user."},
+				{name: "notes", description: "Your reasons. A follow_up passes them on to the agent."},
+				{name: "waive", description: "Blockers to accept: checks, or flag codes. The waiver is kept and shown to the user."},
+				stillRound,
+			},
+		}, s.Review),
+
+		bind(tool{
+			name: api.OpFollowUp, title: "Start the next round", writes: true, destructive: true, openWorld: true,
+			description: "Have the agent go on in the same workspace and session; poll until done. deputy adds the failing tests, error lines and flags to your feedback. It also resumes a failed, cancelled, timed-out or lost run.",
+			inputs: []input{
+				runID, key,
+				{name: "feedback", description: "What is wrong or missing."},
+				{name: "agent", description: "Another agent to take over. It gets the brief and the history."},
+				stillRound,
+				{name: "max_rounds", description: "Raises the run's limit. Do that only if the user wants more rounds."},
+			},
+		}, s.FollowUp),
+
+		bind(tool{
+			name: api.OpApply, title: "Apply reviewed work", writes: true, destructive: true, openWorld: true,
+			description: "Deliver a run's work after a review that passed. It keeps the user's own edits, and is all or nothing: a conflict names the files and changes none.",
+			inputs: []input{
+				runID,
+				{name: "to", enum: []string{facts.ToFiles, facts.ToBranch}, description: "files (default): merge into the project's folder. branch: one commit on a new branch, without switching to it."},
+				{name: "branch", description: "The new branch's name. Default: deputy/ and the start of the run's id."},
+				{name: "push", description: "Also push that branch. Only if the user asks, and the project allows it."},
+			},
+		}, s.Apply),
 	}
 }

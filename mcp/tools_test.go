@@ -49,6 +49,8 @@ func TestToolsSuitEveryClient(t *testing.T) {
 		api.OpListProjects: api.Inputs[api.ListProjectsRequest](), api.OpDispatch: api.Inputs[api.DispatchRequest](),
 		api.OpPoll: api.Inputs[api.PollRequest](), api.OpTail: api.Inputs[api.TailRequest](), api.OpCancel: api.Inputs[api.CancelRequest](),
 		api.OpListRuns: api.Inputs[api.ListRunsRequest](), api.OpEvidence: api.Inputs[api.EvidenceRequest](),
+		api.OpVerify: api.Inputs[api.VerifyRequest](), api.OpReview: api.Inputs[api.ReviewRequest](),
+		api.OpFollowUp: api.Inputs[api.FollowUpRequest](), api.OpApply: api.Inputs[api.ApplyRequest](),
 	}
 	tk.Equal(t, "tools", len(tools), len(requests))
 	manual := tk.Read(t, "../docs/tools.md")
@@ -56,7 +58,7 @@ func TestToolsSuitEveryClient(t *testing.T) {
 		inputs := slices.Sorted(maps.Keys(tool.InputSchema.Properties))
 		tk.Equal(t, tool.Name+"'s inputs", inputs, slices.Sorted(maps.Keys(requests[tool.Name])))
 		tk.Equal(t, tool.Name+"'s hints", len(tool.Annotations), 4)
-		tk.Equal(t, tool.Name+" is read-only", tool.Annotations["readOnlyHint"], api.Reviewer.May(tool.Name))
+		tk.Equal(t, tool.Name+" is read-only", tool.Annotations["readOnlyHint"], api.OnlyReads(tool.Name))
 		for _, name := range append(inputs, tool.Name) {
 			tk.Contains(t, manual, "`"+name+"`")
 		}

@@ -38,6 +38,10 @@ func (claude) examine(_ environ.Env, ask Ask) (problem, fix string) {
 
 func (claude) leftovers() []string { return nil }
 
+func (claude) resuming() resuming {
+	return resuming{unknownSession: "No conversation found with session ID", totalCost: true}
+}
+
 func (claude) launch(req Request) Launch {
 	args := []string{"--print", "--output-format=stream-json", "--verbose"}
 	if req.ReadOnly {
@@ -51,7 +55,7 @@ func (claude) launch(req Request) Launch {
 		args = append(args, "--add-dir="+dir)
 	}
 	return Launch{
-		Args: slices.Concat(args, option("--model", req.Model), option("--effort", req.Effort), req.Args),
+		Args: slices.Concat(args, option("--model", req.Model), option("--effort", req.Effort), option("--resume", req.Session), req.Args),
 		Env: withDefaults(req.Env, environ.Env{
 			"CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1", // they keep it alive after its result
 			"BASH_DEFAULT_TIMEOUT_MS":              commandTimeoutMS,

@@ -50,6 +50,10 @@ func sandboxFailed(output string) bool {
 
 func (codex) leftovers() []string { return nil }
 
+func (codex) resuming() resuming {
+	return resuming{unknownSession: "no rollout found for thread id", totalTokens: true}
+}
+
 func (codex) launch(req Request) Launch {
 	args := []string{
 		"exec", "--json", "--skip-git-repo-check", "--cd=" + req.Dir,
@@ -68,8 +72,12 @@ func (codex) launch(req Request) Launch {
 	if req.Effort != "" {
 		args = append(args, "-c", "model_reasoning_effort="+strconv.Quote(req.Effort))
 	}
+	args = slices.Concat(args, option("--model", req.Model), req.Args)
+	if req.Session != "" { // it remembers none of the options, and takes them only before this word
+		args = append(args, "resume", "--", req.Session)
+	}
 	return Launch{
-		Args: slices.Concat(args, option("--model", req.Model), req.Args, []string{"-"}),
+		Args: append(args, "-"),
 		Tidy: removeMountPoints(append([]string{req.Dir}, req.Writable...)),
 	}
 }

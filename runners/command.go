@@ -11,6 +11,7 @@ func (command) newDecoder() decoder                       { return nil }
 func (command) examine(environ.Env, Ask) (string, string) { return "", "" }
 
 func (command) leftovers() []string { return nil }
+func (command) resuming() resuming  { return resuming{} }
 
 func (command) launch(req Request) Launch {
 	env := environ.Env{}

@@ -50,6 +50,8 @@ func (opencode) leftovers() []string {
 	return []string{"**/.opencode/.gitignore", "**/.opencode/node_modules/**", "**/.opencode/package*.json", "**/.opencode/bun.lock"}
 }
 
+func (opencode) resuming() resuming { return resuming{unknownSession: "Session not found"} }
+
 func (opencode) launch(req Request) Launch {
 	env := withDefaults(req.Env, environ.Env{"OPENCODE_EXPERIMENTAL_BASH_DEFAULT_TIMEOUT_MS": commandTimeoutMS})
 	if req.ReadOnly {
@@ -59,7 +61,7 @@ func (opencode) launch(req Request) Launch {
 	// A title saves the model call that would invent one.
 	args := []string{"run", "--format=json", "--auto", "--dir=" + req.Dir, "--title=" + cmp.Or(req.Title, "deputy")}
 	return Launch{
-		Args: slices.Concat(args, option("--model", req.Model), option("--variant", req.Effort), req.Args),
+		Args: slices.Concat(args, option("--model", req.Model), option("--variant", req.Effort), option("--session", req.Session), req.Args),
 		Env:  env,
 		Tidy: undoSchemaLines(append([]string{req.Dir}, req.Writable...)),
 	}

@@ -46,6 +46,8 @@ type Report struct {
 	Trouble string
 	// Obstacle is a refused permission or a broken sandbox. The CLIs exit 0 after those.
 	Obstacle string
+	// SessionGone means that the CLI does not have the session that it was to resume.
+	SessionGone bool
 }
 
 // decoder turns one CLI's lines into activity and a report.
@@ -57,6 +59,7 @@ type decoder interface {
 type Reader struct {
 	report         Report
 	decoder        decoder // nil for plain text
+	unknownSession string
 	dir            string
 	emit           func(kind, text string)
 	stdout, stderr lineSplitter
@@ -66,7 +69,7 @@ type Reader struct {
 
 // NewReader returns a reader that calls emit for each piece of activity of an agent working in dir.
 func (r Runner) NewReader(dir string, emit func(kind, text string)) *Reader {
-	reader := &Reader{decoder: r.newDecoder(), dir: dir, emit: emit}
+	reader := &Reader{decoder: r.newDecoder(), unknownSession: r.resuming().unknownSession, dir: dir, emit: emit}
 	reader.lastOutput.limit, reader.lastErrors.limit = 64<<10, 4<<10
 	reader.stdout = lineSplitter{limit: maxEvent, line: reader.event}
 	reader.stderr = lineSplitter{limit: maxPlainLine, line: reader.complaint}
@@ -132,6 +135,9 @@ func (r *Reader) event(line []byte, dropped int) {
 
 func (r *Reader) complaint(line []byte, dropped int) {
 	r.plain(kindStderr)(line, dropped)
+	if r.unknownSession != "" && r.report.Usage.IsZero() && bytes.Contains(line, []byte(r.unknownSession)) {
+		r.report.SessionGone = true
+	}
 	if d, ok := r.decoder.(interface{ complaint(string, *Reader) }); ok {
 		d.complaint(string(line), r)
 	}
@@ -194,14 +200,6 @@ func (r *Reader) failed(cause string) {
 	r.emit(kindError, r.report.Failure)
 }
 
-func (r *Reader) addUsage(u facts.Usage) {
-	if old := r.report.Usage; old != nil {
-		u.InputTokens += old.InputTokens
-		u.CachedInputTokens += old.CachedInputTokens
-		u.OutputTokens += old.OutputTokens
-		u.CostUSD += old.CostUSD
-	}
-	r.report.Usage = &u
-}
+func (r *Reader) addUsage(u facts.Usage) { r.report.Usage = new(u.Plus(r.report.Usage)) }
 
 func (r *Reader) relative(path string) string { return strings.TrimPrefix(path, r.dir+"/") }

@@ -4,10 +4,12 @@ package runners
 
 import (
 	"cmp"
+	"math"
 	"strconv"
 	"strings"
 
 	"github.com/deputy/deputy/internal/environ"
+	"github.com/deputy/deputy/internal/facts"
 )
 
 // Command is the name of the runner for any program that takes a prompt on
@@ -24,7 +26,15 @@ type cli interface {
 	leftovers() []string
 	launch(Request) Launch
 	newDecoder() decoder
+	resuming() resuming
 	examine(env environ.Env, ask Ask) (problem, fix string)
+}
+
+// resuming is how a CLI behaves when it goes on with a session.
+type resuming struct {
+	unknownSession string // what it prints on standard error if it has no such session
+	// These figures cover the whole session, and not only this process.
+	totalTokens, totalCost bool
 }
 
 // CLIs lists the built-in agents, in order of preference.
@@ -45,6 +55,7 @@ type Request struct {
 	Model    string
 	Effort   string
 	ReadOnly bool
+	Session  string   // an earlier round's, to go on with
 	Args     []string // the owner's further arguments
 	Env      environ.Env
 }
@@ -72,6 +83,24 @@ func (r Runner) Leftovers() []string { return r.leftovers() }
 
 // Launch returns the arguments and variables for a request.
 func (r Runner) Launch(req Request) Launch { return r.launch(req) }
+
+// OwnUsage returns what one process spent, given what it reported and what its session had spent before.
+func (r Runner) OwnUsage(reported *facts.Usage, before facts.Usage) *facts.Usage {
+	if reported == nil {
+		return nil
+	}
+	own, how := *reported, r.resuming()
+	// A lower total means that the CLI lost count, as when it was killed.
+	if how.totalTokens && own.InputTokens >= before.InputTokens && own.OutputTokens >= before.OutputTokens {
+		own.InputTokens -= before.InputTokens
+		own.CachedInputTokens = max(0, own.CachedInputTokens-before.CachedInputTokens)
+		own.OutputTokens -= before.OutputTokens
+	}
+	if how.totalCost && own.CostUSD >= before.CostUSD {
+		own.CostUSD = math.Round((own.CostUSD-before.CostUSD)*1e9) / 1e9
+	}
+	return &own
+}
 
 // Examine returns what keeps an installed agent from working, such as a
 // missing login, and how to mend it. Both are empty if nothing does.

@@ -13,28 +13,56 @@ import (
 	"github.com/deputy/deputy/jobs"
 )
 
-// CreateRun stores a run, its key and its order in one transaction. If the
-// project already has a run with that key, it returns that run instead.
-func (db *DB) CreateRun(run jobs.Run, order []byte) (jobs.Run, error) {
-	err := db.update(func(tx *bolt.Tx) error {
-		earlier, err := list(tx, jobs.Filter{ProjectID: run.ProjectID, Key: run.Key, Limit: 1})
-		if err != nil {
+// CreateRuns stores runs that share a key, with their orders, in one transaction.
+// If the project already has runs with that key, it returns one of those instead.
+func (db *DB) CreateRuns(runs []jobs.Run) (stored []jobs.Run, err error) {
+	err = db.update(func(tx *bolt.Tx) error {
+		if stored, err = list(tx, jobs.Filter{ProjectID: runs[0].ProjectID, Key: runs[0].Key, Limit: 1}); err != nil {
 			return err
-		}
-		if len(earlier) > 0 {
-			run = earlier[0]
+		} else if len(stored) > 0 {
 			return errUnchanged
 		}
-		if run.Seq, err = tx.Bucket(runsBucket).NextSequence(); err != nil {
+		for _, run := range runs {
+			if run.Seq, err = tx.Bucket(runsBucket).NextSequence(); err != nil {
+				return err
+			}
+			if err := errors.Join(save(tx, &run), addToIndex(tx, run, append(fixedFilters(run), stateFilters(run)...))); err != nil {
+				return err
+			}
+			stored = append(stored, run)
+		}
+		return nil
+	})
+	return stored, err
+}
+
+func save(tx *bolt.Tx, run *jobs.Run) error {
+	events, order := run.TakeUnsaved()
+	history := tx.Bucket(historyBucket)
+	for _, event := range events {
+		n, err := history.NextSequence()
+		if err := errors.Join(err, history.Put(binary.BigEndian.AppendUint64([]byte(run.ID), n), event)); err != nil {
 			return err
 		}
-		return errors.Join(
-			put(tx.Bucket(runsBucket), run.ID, run),
-			tx.Bucket(ordersBucket).Put([]byte(run.ID), order),
-			addToIndex(tx, run, append(fixedFilters(run), stateFilters(run)...)),
-		)
+	}
+	if order != nil {
+		if err := tx.Bucket(ordersBucket).Put([]byte(run.ID), order); err != nil {
+			return err
+		}
+	}
+	return put(tx.Bucket(runsBucket), run.ID, run)
+}
+
+// History returns a run's events, oldest first.
+func (db *DB) History(id string) (events [][]byte, err error) {
+	err = db.bolt.View(func(tx *bolt.Tx) error {
+		c := tx.Bucket(historyBucket).Cursor()
+		for key, event := c.Seek([]byte(id)); key != nil && bytes.HasPrefix(key, []byte(id)); key, event = c.Next() {
+			events = append(events, bytes.Clone(event))
+		}
+		return nil
 	})
-	return run, err
+	return events, err
 }
 
 // UpdateRun applies change to a run, and stores the result if it returns true.
@@ -53,7 +81,7 @@ func (db *DB) UpdateRun(id string, change func(*jobs.Run) bool) (run jobs.Run, e
 			}
 			err = errors.Join(err, addToIndex(tx, run, stateFilters(run)))
 		}
-		return errors.Join(err, put(tx.Bucket(runsBucket), id, run))
+		return errors.Join(err, save(tx, &run))
 	})
 	return run, err
 }
@@ -83,7 +111,7 @@ func (db *DB) ListRuns(f jobs.Filter) (runs []jobs.Run, err error) {
 	return runs, err
 }
 
-// Order returns what CreateRun stored beside a run.
+// Order returns what is stored beside a run.
 func (db *DB) Order(id string) (order []byte, err error) {
 	err = db.bolt.View(func(tx *bolt.Tx) error {
 		if order = bytes.Clone(tx.Bucket(ordersBucket).Get([]byte(id))); order == nil {
@@ -95,7 +123,7 @@ func (db *DB) Order(id string) (order []byte, err error) {
 }
 
 // A run is indexed under each filter that can find it. One with a key matches
-// at most a run per project, so its other fields are compared instead.
+// only a dispatch per project, so its other fields are compared instead.
 
 func fixedFilters(run jobs.Run) []jobs.Filter {
 	return []jobs.Filter{{}, {ProjectID: run.ProjectID}, {Key: run.Key}}

@@ -4,6 +4,7 @@
 //	runs    run id → the run; its sequence numbers them
 //	orders  run id → the brief and settings, which can be large
 //	index   project \0 state \0 key \0 sequence number → run id
+//	history run id, number → an event of the run
 //	tokens  hash of the secret → the token
 package store
 
@@ -20,11 +21,12 @@ import (
 const format = 1
 
 var (
-	metaBucket   = []byte("meta")
-	runsBucket   = []byte("runs")
-	ordersBucket = []byte("orders")
-	indexBucket  = []byte("index")
-	tokensBucket = []byte("tokens")
+	metaBucket    = []byte("meta")
+	runsBucket    = []byte("runs")
+	ordersBucket  = []byte("orders")
+	indexBucket   = []byte("index")
+	historyBucket = []byte("history")
+	tokensBucket  = []byte("tokens")
 
 	formatKey = []byte("format")
 )
@@ -54,7 +56,7 @@ func initialize(tx *bolt.Tx) error {
 		}
 		return nil
 	}
-	for _, name := range [][]byte{metaBucket, runsBucket, ordersBucket, indexBucket, tokensBucket} {
+	for _, name := range [][]byte{metaBucket, runsBucket, ordersBucket, indexBucket, historyBucket, tokensBucket} {
 		if _, err := tx.CreateBucket(name); err != nil {
 			return err
 		}

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"encoding/json"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -13,6 +14,11 @@ import (
 	tk "github.com/deputy/deputy/internal/testkit"
 	"github.com/deputy/deputy/jobs"
 )
+
+func encode(runs ...jobs.Run) string {
+	data, _ := json.Marshal(append([]jobs.Run{}, runs...))
+	return string(data)
+}
 
 func TestTheIndexAgreesWithAScan(t *testing.T) {
 	dir, databases := t.TempDir(), 0
@@ -28,14 +34,14 @@ func TestTheIndexAgreesWithAScan(t *testing.T) {
 			"create": func(t *rapid.T) {
 				run := jobs.Run{ID: fmt.Sprint("run", len(all)), ProjectID: pick("p", "pq"), Key: pick("k", "k2", "键", "p"), Seq: uint64(len(all) + 1)}
 				run.State = facts.Queued
-				stored, err := db.CreateRun(run, []byte("order"))
+				stored, err := db.CreateRuns([]jobs.Run{run})
 				tk.Check(t, err)
 				if at := slices.IndexFunc(all, func(r jobs.Run) bool { return r.ProjectID == run.ProjectID && r.Key == run.Key }); at >= 0 {
 					run = all[at]
 				} else {
 					all = slices.Insert(all, 0, run)
 				}
-				tk.Equal(t, "the run of the key", stored, run)
+				tk.Equal(t, "the run of the key", encode(stored...), encode(run))
 			},
 			"update": func(t *rapid.T) {
 				if len(all) == 0 {
@@ -61,7 +67,7 @@ func TestTheIndexAgreesWithAScan(t *testing.T) {
 				}
 				got, err := db.ListRuns(f)
 				tk.Check(t, err)
-				tk.Equal(t, "runs", got, want)
+				tk.Equal(t, "runs", encode(got...), encode(want...))
 			},
 		})
 	})

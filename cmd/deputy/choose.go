@@ -1,13 +1,11 @@
 package main
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"errors"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/deputy/deputy/internal/config"
@@ -21,10 +19,11 @@ import (
 func (a *app) chooseProject(ctx context.Context, ref string) (string, error) {
 	id, err := a.projectRef(cmp.Or(ref, "."))
 	var unknown unregistered
-	if !errors.As(err, &unknown) || !terminal.IsTerminal(os.Stdin) || !terminal.IsTerminal(os.Stderr) || isHomeOrAbove(unknown.root) {
+	if !errors.As(err, &unknown) || !canAsk() || isHomeOrAbove(unknown.root) {
 		return id, err
 	}
-	if !a.confirm(ctx, unknown.root+" is not a registered project. Register it, so that agents may work on it?") {
+	answer, answered := a.ask(ctx, unknown.root+" is not a registered project. Register it, so that agents may work on it? [Y/n]")
+	if !answered || (answer != "" && !isYes(answer)) {
 		return "", cmp.Or(ctx.Err(), err)
 	}
 	project, _, err := config.AddProject(a.home, unknown.root, "")
@@ -72,31 +71,4 @@ func (a *app) projectRef(ref string) (string, error) {
 func isHomeOrAbove(dir string) bool {
 	userHome, _ := filepath.EvalSymlinks(os.Getenv("HOME"))
 	return fsutil.Within(dir, userHome)
-}
-
-func (a *app) confirm(ctx context.Context, question string) bool {
-	a.aside.Print(terminal.Normal.Of("%s [Y/n] ", question))
-	answer, err := interruptible(ctx, func() (string, error) { return bufio.NewReader(os.Stdin).ReadString('\n') })
-	if err != nil {
-		a.aside.Line()
-		return false
-	}
-	return slices.Contains([]string{"", "y", "yes", "是", "好"}, strings.ToLower(strings.TrimSpace(answer)))
-}
-
-// interruptible lets Ctrl-C end a read from standard input.
-func interruptible[T any](ctx context.Context, read func() (T, error)) (T, error) {
-	var value, none T
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		value, err = read()
-		done <- err
-	}()
-	select {
-	case err := <-done:
-		return value, err
-	case <-ctx.Done():
-		return none, ctx.Err()
-	}
 }

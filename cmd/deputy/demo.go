@@ -10,7 +10,7 @@ import (
 func (a *app) demoCommand() *cobra.Command {
 	var agent string
 	cmd := &cobra.Command{
-		Use: "demo", Short: "See a whole run, in a temporary folder", Args: takes(0, 0),
+		Use: "demo", Short: "See a false claim caught, mended and applied, in a temporary folder", Args: takes(0, 0),
 		Example: "  deputy demo\n  deputy demo --agent codex",
 		RunE:    func(cmd *cobra.Command, _ []string) error { return demo.Run(cmd.Context(), a.out, agent) },
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/deputy/deputy/internal/api"
 	"github.com/deputy/deputy/internal/fsutil"
+	"github.com/deputy/deputy/internal/report"
 	"github.com/deputy/deputy/internal/terminal"
 	"github.com/deputy/deputy/internal/workspace"
 )
@@ -21,16 +22,16 @@ func (a *app) diffCommand() *cobra.Command {
 	req := api.EvidenceRequest{Part: api.PartDiff}
 	return a.readsEvidence(&req, &cobra.Command{
 		Use: "diff RUN", Short: "Print the agent's changes as a patch",
-		Long:    "Print the agent's changes, and none of yours, as a patch for git apply. Its paths start at the top of the repository, so apply it there.",
-		Example: "  deputy diff 1a2b3c4d --path src/login.go\n  deputy diff 1a2b3c4d | git apply",
+		Long:    "Print the agent's changes in all rounds so far, and none of yours, as a patch. Its paths start at the top of the repository.",
+		Example: "  deputy diff 1a2b3c4d --path src/login.go\n  deputy diff 1a2b3c4d --round 1",
 	})
 }
 
 func (a *app) evidenceCommand() *cobra.Command {
 	var req api.EvidenceRequest
 	cmd := a.readsEvidence(&req, &cobra.Command{
-		Use: "evidence RUN", Short: "Show what deputy recorded of a run",
-		Example: "  deputy evidence 1a2b3c4d\n  deputy evidence 1a2b3c4d --part claim",
+		Use: "evidence RUN", Short: "Print what deputy recorded, as Markdown for a pull request",
+		Example: "  deputy evidence 1a2b3c4d | gh pr create --title \"Fix the login\" --body-file -\n  deputy evidence 1a2b3c4d --part claim",
 	})
 	cmd.Flags().StringVarP(&req.Part, "part", "p", api.PartSummary, strings.Join(api.Parts, ", "))
 	complete(cmd, "part", fixed(api.Parts))
@@ -39,9 +40,10 @@ func (a *app) evidenceCommand() *cobra.Command {
 
 func (a *app) readsEvidence(req *api.EvidenceRequest, cmd *cobra.Command) *cobra.Command {
 	cmd.Flags().StringVar(&req.Path, "path", "", "only the diff of this file or folder, named from the top of the repository")
+	roundFlag(cmd, &req.Round)
 	cursorFlag(cmd, &req.Cursor)
 	return a.withJSON(a.forRun(cmd, func(ctx context.Context, id string) error {
-		if req.RunID = id; req.Part == api.PartDiff && !a.json {
+		if req.RunID = id; (req.Part == api.PartDiff || req.Part == api.PartRoundDiff) && !a.json {
 			return a.patch(ctx, *req)
 		}
 		return a.evidence(ctx, *req)
@@ -61,7 +63,7 @@ func (a *app) patch(ctx context.Context, req api.EvidenceRequest) error {
 	if err := a.out.Patch(patch); err != nil {
 		return err
 	}
-	summary, err := a.daemon.Evidence(ctx, api.EvidenceRequest{RunID: req.RunID})
+	summary, err := a.daemon.Evidence(ctx, api.EvidenceRequest{RunID: req.RunID, Round: req.Round})
 	if err != nil {
 		return err
 	}
@@ -83,14 +85,14 @@ func (a *app) warnOfSkippedPaths(found *api.Findings) {
 	skipsAll := workspace.IsPlainInRepo(found.Root)
 	for _, file := range found.Files {
 		if skipsAll || !fsutil.Within(here, filepath.Join(found.Root, file.Path)) {
-			a.aside.Line(terminal.Yellow.Of("Here a plain git apply would skip %s without a word. Use: %s", file.Path, applyCommand(found.Root)))
+			a.aside.Line(terminal.Yellow.Of("Here a plain git apply would skip %s without a word. Use: %s", file.Path, gitApplyCommand(found.Root)))
 			return
 		}
 	}
 }
 
-// applyCommand takes a patch whose paths start at root, from any folder.
-func applyCommand(root string) string {
+// gitApplyCommand takes a patch whose paths start at root, from any folder.
+func gitApplyCommand(root string) string {
 	switch here, _ := os.Getwd(); {
 	case workspace.IsPlainInRepo(root):
 		return "git -C " + terminal.ShellQuote(root) + " --git-dir=/dev/null apply"
@@ -110,7 +112,7 @@ func (a *app) evidence(ctx context.Context, req api.EvidenceRequest) error {
 	}
 	whole := page
 	for page.More {
-		req.Cursor = page.NextCursor
+		req.Cursor, req.Round = page.NextCursor, page.Round
 		if page, err = a.daemon.Evidence(ctx, req); err != nil {
 			return err
 		}
@@ -118,13 +120,29 @@ func (a *app) evidence(ctx context.Context, req api.EvidenceRequest) error {
 			a.out.Print(terminal.Span{Text: *whole.Text})
 			whole.Text = page.Text
 		} else {
-			whole.Checks, whole.Files, whole.Omitted = append(whole.Checks, page.Checks...), append(whole.Files, page.Files...), append(whole.Omitted, page.Omitted...)
+			whole.Checks = append(whole.Checks, page.Checks...)
+			whole.Append(page.Lists)
 		}
 	}
 	if whole.Text != nil {
 		a.out.Say("%s", strings.TrimSuffix(*whole.Text, "\n"))
 		return nil
 	}
-	a.out.Evidence(whole)
+	return a.report(ctx, whole)
+}
+
+func (a *app) report(ctx context.Context, summary api.Evidence) error {
+	run, err := a.daemon.Poll(ctx, api.PollRequest{RunID: summary.RunID})
+	if err != nil {
+		return err
+	}
+	if summary.Round != run.Round {
+		claim, err := a.daemon.Evidence(ctx, api.EvidenceRequest{RunID: run.RunID, Round: summary.Round, Part: api.PartClaim})
+		if err != nil {
+			return err
+		}
+		run.Claim = *claim.Text
+	}
+	a.out.Print(terminal.Span{Text: report.PullRequest(run, summary, run.Claim)})
 	return nil
 }

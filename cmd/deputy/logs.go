@@ -28,6 +28,7 @@ func (a *app) logsCommand() *cobra.Command {
 	cmd.Flags().BoolVarP(&follow, "follow", "f", false, "keep printing until the run ends")
 	cmd.Flags().BoolVar(&endOnly, "tail", false, "start near the end")
 	cmd.Flags().StringVarP(&req.Stream, "stream", "s", round.ActivityLog, strings.Join(round.Logs, ", "))
+	roundFlag(cmd, &req.Round)
 	cursorFlag(cmd, &req.Cursor)
 	complete(cmd, "stream", fixed(round.Logs))
 	return a.withJSON(cmd)
@@ -52,7 +53,7 @@ func (a *app) logs(ctx context.Context, req api.TailRequest, follow bool) error 
 			continue
 		}
 		if page.Done || !follow {
-			if page.NextCursor == "0" && !a.json {
+			if strings.HasSuffix(page.NextCursor, ":0") && !a.json {
 				a.aside.Say("The %s log is empty.", page.Stream)
 			}
 			return nil

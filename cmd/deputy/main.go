@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
 
 	"github.com/deputy/deputy/internal/api"
@@ -34,15 +35,15 @@ func misusef(format string, args ...any) error { return misuse{fmt.Errorf(format
 
 func main() {
 	if len(os.Args) == 3 && os.Args[1] == supervisor.Command {
-		os.Exit(report(supervisor.Main(os.Args[2])))
+		os.Exit(exitCodeFor(supervisor.Main(os.Args[2])))
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once
-	os.Exit(report(execute(ctx)))
+	os.Exit(exitCodeFor(execute(ctx)))
 }
 
-// report prints an error and returns the exit code for it.
-func report(err error) int {
+// exitCodeFor prints an error and returns the exit code for it.
+func exitCodeFor(err error) int {
 	var silent exitCode
 	switch {
 	case err == nil:
@@ -53,7 +54,7 @@ func report(err error) int {
 		return exitInterrupted
 	}
 	terminal.For(os.Stderr).Line(terminal.Red.Of("deputy: "), terminal.Normal.Of("%v", err))
-	if code := api.AsError(err).Code; errors.As(err, new(misuse)) || (code != api.Unavailable && code != api.Forbidden) {
+	if code := api.AsError(err).Code; errors.As(err, new(misuse)) || !slices.Contains([]api.Code{api.Unavailable, api.Forbidden, api.Busy}, code) {
 		return exitMisuse
 	}
 	return exitFailure

@@ -34,7 +34,7 @@ func execute(ctx context.Context) error {
 	root := group("deputy", "Run coding agents in the background, and record what they really did")
 	root.Example = `  deputy demo
   deputy run "Fix the failing login test" --check "go test ./..."
-  deputy diff 1a2b3c4d | git apply`
+  deputy apply 1a2b3c4d`
 	root.Version, root.SilenceErrors, root.SilenceUsage = version(), true, true
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		if cmd.Name() == "run" && strings.Contains(err.Error(), "shorthand") {
@@ -49,7 +49,8 @@ func execute(ctx context.Context) error {
 			root.AddCommand(cmd)
 		}
 	}
-	section("Runs:", a.runCommand(), a.lsCommand(), a.statusCommand(), a.waitCommand(), a.logsCommand(), a.diffCommand(), a.evidenceCommand(), a.cancelCommand())
+	section("Runs:", a.runCommand(), a.lsCommand(), a.statusCommand(), a.waitCommand(), a.logsCommand(), a.cancelCommand())
+	section("Results:", a.diffCommand(), a.evidenceCommand(), a.verifyCommand(), a.reviewCommand(), a.followUpCommand(), a.applyCommand())
 	section("Setting up:", a.demoCommand(), a.doctorCommand(), a.projectCommand(), a.tokenCommand())
 	section("Serving:", a.mcpCommand(), a.serveCommand(), a.stopCommand())
 	root.AddCommand(a.versionCommand())

@@ -10,7 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/google/uuid"
 	"github.com/spf13/cobra"
 
 	"github.com/deputy/deputy/brief"
@@ -22,9 +21,10 @@ import (
 
 type runFlags struct {
 	brief.Brief
-	file, project, key string
-	timeout            config.Duration
-	inPlace, detach    bool
+	startFlags
+	file, project string
+	timeout       config.Duration
+	inPlace       bool
 }
 
 func (a *app) runCommand() *cobra.Command {
@@ -35,10 +35,11 @@ func (a *app) runCommand() *cobra.Command {
 		Long: `Give a task to an agent, and wait for what it did. Ctrl-C leaves it running.
 
 The agent works in a copy of the project, uncommitted work included, unless
-you say --in-place. Exits 0 if the run finished and no check failed, 1 if not,
-and 2 on misuse.`,
+you say --in-place. Exits 0 if the run finished with no failed check and no
+tampering flag, 1 if not, and 2 on misuse.`,
 		Example: `  deputy run "Fix the failing login test" --check "go test ./..."
   deputy run "Where are sessions stored?" --read-only
+  deputy run "Make the tests pass" --check "npm test" --auto-fix --rival claude
   deputy run -f brief.md --agent claude --key login-fix --detach`,
 		Args:              takes(0, 1),
 		ValidArgsFunction: cobra.NoFileCompletions,
@@ -61,8 +62,11 @@ and 2 on misuse.`,
 	flags.Func("timeout", "stop the agent after this `time`, such as 30m (default: the timeout setting)", func(s string) error { return f.timeout.UnmarshalText([]byte(s)) })
 	flags.BoolVar(&f.ReadOnly, "read-only", false, "ask a question, and change nothing")
 	flags.BoolVar(&f.inPlace, "in-place", false, "work in the project's own folder")
-	flags.StringVarP(&f.key, "key", "k", "", "an idempotency key: the same request with the same key starts nothing new")
-	flags.BoolVarP(&f.detach, "detach", "d", false, "print the run's id and return at once")
+	flags.BoolVar(&f.AutoFix, "auto-fix", false, "follow up by itself while checks fail or tests were tampered with")
+	flags.IntVar(&f.MaxRounds, "max-rounds", 0, "the most rounds that the run may take (default: the max_rounds setting)")
+	flags.StringArrayVar(&f.Rivals, "rival", nil, "a further `agent` to give the same task to; repeatable")
+	f.addTo(cmd)
+	complete(cmd, "rival", a.agentNames)
 	complete(cmd, "project", a.projectNames)
 	complete(cmd, "agent", a.agentNames)
 	return a.withJSON(cmd)
@@ -84,29 +88,37 @@ func (a *app) run(ctx context.Context, f runFlags, args []string) error {
 		a.aside.Say("A read-only run runs no checks.")
 	}
 	// Once sent, the run may exist, so its id must be printed even after Ctrl-C.
-	dispatched, err := a.daemon.Dispatch(context.WithoutCancel(ctx), api.DispatchRequest{Project: project, IdempotencyKey: cmp.Or(f.key, uuid.NewString()), Brief: b})
+	dispatched, err := a.daemon.Dispatch(context.WithoutCancel(ctx), api.DispatchRequest{Project: project, IdempotencyKey: f.keyOrNew(), Brief: b})
 	if err != nil {
 		return err
 	}
-	id := terminal.Short(dispatched.RunID)
-	switch {
-	case a.json:
-	case dispatched.Replayed:
-		a.aside.Say("Run %s already has this key; nothing new was started.", id)
-	default:
-		a.aside.Line(terminal.Normal.Of("Run %s: %s on %s. ", id, dispatched.Agent, dispatched.ProjectName), terminal.Dim.Of("Watch it with `deputy logs -f %s`.", id))
+	what := dispatched.Agent + " on " + dispatched.ProjectName
+	if len(b.Rivals) > 0 {
+		what += ", against " + strings.Join(b.Rivals, ", ")
 	}
-	if !f.detach {
-		if dispatched.Run, err = a.await(ctx, dispatched.Run); err != nil {
+	if len(dispatched.RivalRunIDs) > 0 && !f.detach && !a.json {
+		return a.followRivals(ctx, dispatched, what)
+	}
+	return a.follow(ctx, dispatched, f.startFlags, what)
+}
+
+// followRivals waits for all runs of a dispatch, and concludes with the best.
+func (a *app) followRivals(ctx context.Context, dispatched api.Dispatched, what string) error {
+	a.aside.Say("Run %s: %s.", terminal.Short(dispatched.RunID), what)
+	runs := map[string]api.Run{}
+	for _, id := range append([]string{dispatched.RunID}, dispatched.RivalRunIDs...) {
+		run, err := a.awaitID(ctx, id)
+		if runs[id] = run; err != nil {
 			return err
 		}
-		return a.conclude(ctx, dispatched.Run, dispatched)
 	}
-	if a.json {
-		return a.out.JSON(dispatched)
+	compared, err := a.daemon.Evidence(ctx, api.EvidenceRequest{RunID: dispatched.RunID, Part: api.PartCompare})
+	if err != nil {
+		return err
 	}
-	a.out.Say("%s", dispatched.RunID)
-	return nil
+	a.out.Say("%s", *compared.Text)
+	best := runs[compared.Ranking[0].RunID]
+	return a.conclude(ctx, best, best)
 }
 
 // briefFrom joins the file and the flags: a flag overrides a value and adds to a list.
@@ -130,6 +142,7 @@ func (a *app) briefFrom(ctx context.Context, f runFlags, args []string) (b brief
 	b.ReadFirst, b.Constraints = slices.Concat(b.ReadFirst, f.ReadFirst), slices.Concat(b.Constraints, f.Constraints)
 	b.Acceptance, b.Scope, b.Checks = slices.Concat(b.Acceptance, f.Acceptance), slices.Concat(b.Scope, f.Scope), slices.Concat(b.Checks, f.Checks)
 	b.TimeoutSeconds = cmp.Or(int((time.Duration(f.timeout)+time.Second-1)/time.Second), b.TimeoutSeconds)
+	b.MaxRounds, b.AutoFix, b.Rivals = cmp.Or(f.MaxRounds, b.MaxRounds), f.AutoFix || b.AutoFix, slices.Concat(b.Rivals, f.Rivals)
 	if f.inPlace {
 		b.Workspace = brief.InPlace
 	}

@@ -29,20 +29,23 @@ func (a *app) statusCommand() *cobra.Command {
 }
 
 func (a *app) cancelCommand() *cobra.Command {
-	var reason string
+	var req api.CancelRequest
 	cmd := a.forRun(&cobra.Command{
-		Use: "cancel RUN", Short: "Stop a run, and keep what it has changed", Example: `  deputy cancel 1a2b3c4d --reason "wrong approach"`,
+		Use: "cancel RUN", Short: "Stop a run, and keep what it has changed",
+		Example: "  deputy cancel 1a2b3c4d --reason \"wrong approach\"\n  deputy cancel 1a2b3c4d --discard",
 	}, func(ctx context.Context, id string) error {
-		run, err := a.daemon.Cancel(ctx, api.CancelRequest{RunID: id, Reason: reason})
+		req.RunID = id
+		run, err := a.daemon.Cancel(ctx, req)
 		if err != nil {
 			return err
 		}
-		if run.Done && run.State != facts.Cancelled {
+		if run.Done && run.State != facts.Cancelled && !req.Discard {
 			a.aside.Say("The run had already ended.")
 		}
 		return a.show(ctx, run, run)
 	})
-	cmd.Flags().StringVar(&reason, "reason", "", "why, for the record")
+	cmd.Flags().StringVar(&req.Reason, "reason", "", "why, for the record")
+	cmd.Flags().BoolVar(&req.Discard, "discard", false, "the work is not wanted; also for a run that is done")
 	return a.withJSON(cmd)
 }
 
@@ -91,4 +94,8 @@ func (a *app) ls(ctx context.Context, req api.ListRunsRequest) (err error) {
 
 func cursorFlag(cmd *cobra.Command, cursor *string) {
 	cmd.Flags().StringVar(cursor, "cursor", "", "go on from the next_cursor of a page of JSON")
+}
+
+func roundFlag(cmd *cobra.Command, round *int) {
+	cmd.Flags().IntVarP(round, "round", "r", 0, "an earlier round (default: the current one)")
 }

@@ -17,18 +17,23 @@ func (a *app) waitCommand() *cobra.Command {
 	return a.withJSON(a.forRun(&cobra.Command{
 		Use:     "wait RUN",
 		Short:   "Wait for a run to end",
-		Long:    "Wait for a run to end. Exits 0 if it finished and no check failed, 1 if not, and 2 on misuse.",
-		Example: "  deputy wait 1a2b3c4d && deputy diff 1a2b3c4d | git apply",
+		Long:    "Wait for a run to end. Exits 0 if it finished with no failed check and no tampering flag, 1 if not, and 2 on misuse.",
+		Example: "  deputy wait 1a2b3c4d && deputy apply 1a2b3c4d",
 	}, func(ctx context.Context, id string) error {
-		run, err := a.daemon.Poll(ctx, api.PollRequest{RunID: id})
-		if err == nil {
-			run, err = a.await(ctx, run)
-		}
+		run, err := a.awaitID(ctx, id)
 		if err != nil {
 			return err
 		}
 		return a.conclude(ctx, run, run)
 	}))
+}
+
+func (a *app) awaitID(ctx context.Context, id string) (api.Run, error) {
+	run, err := a.daemon.Poll(ctx, api.PollRequest{RunID: id})
+	if err != nil {
+		return run, err
+	}
+	return a.await(ctx, run)
 }
 
 // await shows a run's progress until it is done.
@@ -58,7 +63,7 @@ func (a *app) conclude(ctx context.Context, run api.Run, reply any) error {
 	if err := a.show(ctx, run, reply); err != nil {
 		return err
 	}
-	if run.State != facts.Finished || (run.CheckStatus != facts.CheckPassed && run.CheckStatus != facts.CheckNone) {
+	if run.State != facts.Finished || len(run.Blockers()) > 0 || run.OnlyOldFailures {
 		return exitCode(exitFailure)
 	}
 	return nil
@@ -73,6 +78,11 @@ func (a *app) show(ctx context.Context, run api.Run, reply any) error {
 	if err != nil {
 		return err
 	}
-	a.out.Result(run, *evidence.Findings, applyCommand(evidence.Root))
+	if run.Done { // that look at the workspace may have changed the run
+		if run, err = a.daemon.Poll(ctx, api.PollRequest{RunID: run.RunID}); err != nil {
+			return err
+		}
+	}
+	a.out.Result(run, *evidence.Findings)
 	return nil
 }

@@ -32,9 +32,9 @@ func ParseRole(name string) (Role, error) {
 // May reports whether the role includes an operation.
 func (r Role) May(op string) bool {
 	switch op {
-	case OpListProjects, OpPoll, OpTail, OpListRuns, OpEvidence:
+	case OpListProjects, OpPoll, OpTail, OpListRuns, OpEvidence, OpReview:
 		return r == Owner || r == Dispatcher || r == Executor || r == Reviewer
-	case OpDispatch, OpCancel:
+	case OpDispatch, OpCancel, OpVerify, OpFollowUp, OpApply:
 		return r == Owner || r == Dispatcher
 	}
 	return r == Owner
@@ -65,11 +65,26 @@ func CallerOf(ctx context.Context) Caller {
 	return c
 }
 
+// OnlyReads reports whether an operation changes nothing and starts nothing.
+func OnlyReads(op string) bool {
+	return slices.Contains([]string{OpListProjects, OpPoll, OpTail, OpListRuns, OpEvidence, OpStatus, OpPatch}, op)
+}
+
+type guardKey struct{}
+
+// WithGuard returns a context whose calls may only read while guard returns an error, whatever their role.
+func WithGuard(ctx context.Context, guard func() error) context.Context {
+	return context.WithValue(ctx, guardKey{}, guard)
+}
+
 // Authorize returns the context's caller, if its role includes op.
 func Authorize(ctx context.Context, op string) (Caller, error) {
 	c := CallerOf(ctx)
 	if !c.Role.May(op) {
 		return c, Errorf(Forbidden, "the role %q may not call %s; ask the owner for a dispatcher token", c.Role, op)
+	}
+	if guard, ok := ctx.Value(guardKey{}).(func() error); ok && !OnlyReads(op) {
+		return c, guard()
 	}
 	return c, nil
 }

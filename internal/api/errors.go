@@ -16,6 +16,8 @@ const (
 	NotFound        Code = "not_found"
 	Forbidden       Code = "forbidden"
 	Conflict        Code = "conflict"
+	Busy            Code = "busy"
+	Stale           Code = "stale"
 	Limit           Code = "limit"
 	Unavailable     Code = "unavailable"
 )

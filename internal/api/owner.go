@@ -1,6 +1,10 @@
 package api
 
-import "time"
+import (
+	"time"
+
+	"github.com/deputy/deputy/internal/facts"
+)
 
 // On the daemon's socket, an operation is a POST of its request to SocketPrefix
 // and its name. A failure has a status other than 200, and an Error for its body.
@@ -15,6 +19,7 @@ const (
 	OpStatus      = "status"
 	OpStop        = "stop"
 	OpPatch       = "patch"
+	OpUndo        = "undo"
 	OpCheckAgents = "check_agents"
 	OpCreateToken = "create_token"
 	OpListTokens  = "list_tokens"
@@ -23,6 +28,21 @@ const (
 
 // None is the request or reply of an operation that has none.
 type None struct{}
+
+// UndoRequest asks what an undo would do, or with the Delivery of that answer, for the undo.
+type UndoRequest struct {
+	RunID    string `json:"run_id"`
+	Delivery int    `json:"delivery,omitempty"`
+}
+
+// Undone is what an undo does: to the files below Root, or to a branch.
+type Undone struct {
+	Run
+	Delivery int          `json:"delivery"`
+	Root     string       `json:"root,omitempty"`
+	Files    []facts.File `json:"files,omitempty"`
+	Branch   string       `json:"branch_change,omitempty"`
+}
 
 // DaemonStatus describes a running daemon.
 type DaemonStatus struct {

@@ -51,20 +51,29 @@ type Identity struct {
 // Run is a run as clients see it.
 type Run struct {
 	Identity
-	Round     int    `json:"round"`
-	Revision  int    `json:"revision"`
-	Workspace string `json:"workspace"`
-	ReadOnly  bool   `json:"read_only,omitempty"`
+	Round       int      `json:"round"`
+	MaxRounds   int      `json:"max_rounds"`
+	Revision    int      `json:"revision"`
+	Workspace   string   `json:"workspace"`
+	ReadOnly    bool     `json:"read_only,omitempty"`
+	AutoFix     bool     `json:"auto_fix,omitempty"`
+	RivalRunIDs []string `json:"rival_run_ids,omitempty"`
 	facts.Summary
-	Done     bool   `json:"done"`
-	Phase    string `json:"phase"`
-	Review   string `json:"review"`
-	Settled  bool   `json:"settled"`
-	Activity string `json:"activity,omitempty"`
-	Next     string `json:"next"`
+	TotalUsage  *facts.Usage   `json:"total_usage,omitempty"` // of all rounds, from the second on
+	VerifyError string         `json:"verify_error,omitempty"`
+	Done        bool           `json:"done"`
+	Phase       string         `json:"phase"`
+	Review      facts.Review   `json:"review"`
+	ReviewNotes string         `json:"review_notes,omitempty"`
+	Verdict     *facts.Verdict `json:"verdict,omitempty"`
+	Applied     *facts.Applied `json:"applied,omitempty"`
+	Discarded   bool           `json:"discarded,omitempty"`
+	Settled     bool           `json:"settled"`
+	Activity    string         `json:"activity,omitempty"`
+	Next        string         `json:"next"`
 }
 
-// Dispatched is the reply to a dispatch.
+// Dispatched is the reply to a request with an idempotency key.
 type Dispatched struct {
 	Run
 	Replayed bool `json:"replayed"`
@@ -77,6 +86,10 @@ type ListedRun struct {
 	Done        bool              `json:"done"`
 	CheckStatus facts.CheckStatus `json:"check_status"`
 	Changes     *facts.Changes    `json:"changes,omitempty"`
+	Round       int               `json:"round"`
+	FlagCodes   []string          `json:"flag_codes"`
+	Review      facts.Review      `json:"review"`
+	Settled     bool              `json:"settled"`
 }
 
 // RunList is a page of runs.
@@ -88,6 +101,7 @@ type RunList struct {
 // Log is a page of a log.
 type Log struct {
 	RunID  string      `json:"run_id"`
+	Round  int         `json:"round"`
 	Stream string      `json:"stream"`
 	State  facts.State `json:"state"`
 	// Done means that the log will not grow.
@@ -105,21 +119,40 @@ type Evidence struct {
 	Done  bool        `json:"done"`
 	Tree  string      `json:"tree,omitempty"`
 	*Findings
-	Text *string `json:"text,omitempty"`
+	Text    *string    `json:"text,omitempty"`
+	Ranking []Standing `json:"ranking,omitempty"` // best first
 	Paging
 	Next string `json:"next"`
 }
 
-// Findings is what deputy saw. Its pages hold checks, then files, then omissions.
+// Findings is what deputy saw. Its pages hold the checks, and then the lists.
 type Findings struct {
-	Root           string            `json:"root,omitempty"` // the folder from which the paths start
-	Reason         string            `json:"reason,omitempty"`
-	Changes        *facts.Changes    `json:"changes,omitempty"`
-	DiffIncomplete bool              `json:"diff_incomplete,omitempty"`
-	CheckStatus    facts.CheckStatus `json:"check_status"`
-	Checks         []facts.Check     `json:"checks"`
-	Files          []facts.File      `json:"files"`
-	OmittedCount   int               `json:"omitted_count,omitempty"`
-	Omitted        []facts.Omission  `json:"omitted,omitempty"`
-	Notes          []string          `json:"notes,omitempty"`
+	Root            string            `json:"root,omitempty"` // the folder from which the paths start
+	Agent           string            `json:"agent"`
+	Reason          string            `json:"reason,omitempty"`
+	Usage           *facts.Usage      `json:"usage,omitempty"`
+	Changes         *facts.Changes    `json:"changes,omitempty"`
+	DiffIncomplete  bool              `json:"diff_incomplete,omitempty"`
+	CheckStatus     facts.CheckStatus `json:"check_status"`
+	OnlyOldFailures bool              `json:"only_old_failures,omitempty"`
+	FlagCodes       []string          `json:"flag_codes"`
+	Blockers        []string          `json:"blockers"` // what a passing review has to waive
+	Review          facts.Review      `json:"review"`
+	Verdict         *facts.Verdict    `json:"verdict,omitempty"`
+	Notes           []string          `json:"notes,omitempty"`
+	facts.ListCounts
+	Checks []facts.Check `json:"checks"`
+	facts.Lists
+}
+
+// Standing is a run among its rivals.
+type Standing struct {
+	RunID  string      `json:"run_id"`
+	Agent  string      `json:"agent"`
+	State  facts.State `json:"state"`
+	Rounds int         `json:"rounds"`
+	facts.Result
+	// These are of all rounds.
+	AgentMS int64       `json:"agent_ms"`
+	Usage   facts.Usage `json:"usage"`
 }

@@ -35,6 +35,8 @@ type CancelRequest struct {
 	RunID  string `json:"run_id"`
 	Reason string `json:"reason,omitempty"`
 	Round  int    `json:"round,omitempty"`
+	// Discard says that the work is not wanted.
+	Discard bool `json:"discard,omitempty"`
 }
 
 // ListRunsRequest asks for runs, newest first.
@@ -48,14 +50,17 @@ type ListRunsRequest struct {
 
 // The parts of a run's evidence.
 const (
-	PartSummary = "summary"
-	PartDiff    = "diff"
-	PartBrief   = "brief"
-	PartClaim   = "claim"
+	PartSummary   = "summary"
+	PartDiff      = "diff"
+	PartRoundDiff = "round_diff"
+	PartBrief     = "brief"
+	PartClaim     = "claim"
+	PartHistory   = "history"
+	PartCompare   = "compare"
 )
 
 // Parts lists the parts of a run's evidence.
-var Parts = []string{PartSummary, PartDiff, PartBrief, PartClaim}
+var Parts = []string{PartSummary, PartDiff, PartRoundDiff, PartBrief, PartClaim, PartHistory, PartCompare}
 
 // EvidenceRequest asks for a page of one part of a run's evidence.
 type EvidenceRequest struct {
@@ -64,4 +69,41 @@ type EvidenceRequest struct {
 	Round  int    `json:"round,omitempty"`
 	Path   string `json:"path,omitempty"`
 	Cursor string `json:"cursor,omitempty"`
+}
+
+// The JSON of the next two is fingerprinted and stored, so a new field must be omitted when empty.
+
+// VerifyRequest asks for new evidence of the same round, once per run and key.
+type VerifyRequest struct {
+	RunID          string   `json:"run_id"`
+	IdempotencyKey string   `json:"idempotency_key"`
+	Checks         []string `json:"checks,omitempty"`
+}
+
+// FollowUpRequest asks for the next round, once per run and key.
+type FollowUpRequest struct {
+	RunID          string `json:"run_id"`
+	IdempotencyKey string `json:"idempotency_key"`
+	Feedback       string `json:"feedback,omitempty"`
+	Agent          string `json:"agent,omitempty"`
+	Round          int    `json:"round,omitempty"`
+	MaxRounds      int    `json:"max_rounds,omitempty"`
+}
+
+// ReviewRequest gives a verdict on a tree.
+type ReviewRequest struct {
+	RunID   string   `json:"run_id"`
+	Tree    string   `json:"tree"`
+	Verdict string   `json:"verdict"`
+	Notes   string   `json:"notes,omitempty"`
+	Waive   []string `json:"waive,omitempty"`
+	Round   int      `json:"round,omitempty"`
+}
+
+// ApplyRequest asks for reviewed work to be delivered.
+type ApplyRequest struct {
+	RunID  string `json:"run_id"`
+	To     string `json:"to,omitempty"`
+	Branch string `json:"branch,omitempty"`
+	Push   bool   `json:"push,omitempty"`
 }

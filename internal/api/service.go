@@ -27,6 +27,10 @@ const (
 	OpCancel       = "cancel"
 	OpListRuns     = "list_runs"
 	OpEvidence     = "evidence"
+	OpVerify       = "verify"
+	OpReview       = "review"
+	OpFollowUp     = "follow_up"
+	OpApply        = "apply"
 )
 
 // Service is what deputy does. Each call acts for the Caller in its context.
@@ -38,6 +42,10 @@ type Service interface {
 	Cancel(context.Context, CancelRequest) (Run, error)
 	ListRuns(context.Context, ListRunsRequest) (RunList, error)
 	Evidence(context.Context, EvidenceRequest) (Evidence, error)
+	Verify(context.Context, VerifyRequest) (Dispatched, error)
+	Review(context.Context, ReviewRequest) (Run, error)
+	FollowUp(context.Context, FollowUpRequest) (Dispatched, error)
+	Apply(context.Context, ApplyRequest) (Run, error)
 }
 
 // Encode returns a reply as JSON, with <, > and & left readable.

@@ -38,7 +38,14 @@ func (r Repo) ValidBranch(ctx context.Context, name string) bool {
 
 // Tip returns the commit of a branch, or "" if there is no such branch.
 func (r Repo) Tip(ctx context.Context, branch string) (string, error) {
-	tip, err := r.git().Output(ctx, "rev-parse", "--verify", "--quiet", branchRef(branch))
+	return r.resolve(ctx, branchRef(branch))
+}
+
+// Head returns the commit that is checked out, or "" before the first.
+func (r Repo) Head(ctx context.Context) (string, error) { return r.resolve(ctx, "HEAD") }
+
+func (r Repo) resolve(ctx context.Context, ref string) (string, error) {
+	tip, err := r.git().Output(ctx, "rev-parse", "--verify", "--quiet", ref)
 	if git.IsNo(err) {
 		return "", nil
 	}
@@ -134,6 +141,25 @@ func (r Repo) commitTree(ctx context.Context, tree, parent, message string) (str
 	var commit strings.Builder
 	_, err := g.Stream(ctx, strings.NewReader(message), &commit, args...)
 	return strings.TrimSpace(commit.String()), err
+}
+
+// Uncommitted returns the user's uncommitted files in which a commit differs from a snapshot.
+func (r Repo) Uncommitted(ctx context.Context, snapshots trees.Store, snapshot, commit string) (paths []string, err error) {
+	dirty, err := r.git().List(ctx, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=all")
+	if len(dirty) == 0 {
+		return nil, err
+	}
+	checked, err := snapshots.Entries(ctx, snapshot)
+	if err != nil {
+		return nil, err
+	}
+	committed, err := trees.Store{Git: r.git()}.Entries(ctx, commit)
+	for _, record := range dirty { // "XY path"
+		if path := record[3:]; checked[path].ID != committed[path].ID {
+			paths = append(paths, path)
+		}
+	}
+	return paths, err
 }
 
 // Move moves a branch if it is still at from. An empty commit stands for no branch.

@@ -92,6 +92,26 @@ func (c *Client) Evidence(ctx context.Context, req api.EvidenceRequest) (api.Evi
 	return call[api.Evidence](ctx, c, api.OpEvidence, req)
 }
 
+// Verify calls the daemon.
+func (c *Client) Verify(ctx context.Context, req api.VerifyRequest) (api.Dispatched, error) {
+	return call[api.Dispatched](ctx, c, api.OpVerify, req)
+}
+
+// Review calls the daemon.
+func (c *Client) Review(ctx context.Context, req api.ReviewRequest) (api.Run, error) {
+	return call[api.Run](ctx, c, api.OpReview, req)
+}
+
+// FollowUp calls the daemon.
+func (c *Client) FollowUp(ctx context.Context, req api.FollowUpRequest) (api.Dispatched, error) {
+	return call[api.Dispatched](ctx, c, api.OpFollowUp, req)
+}
+
+// Apply calls the daemon.
+func (c *Client) Apply(ctx context.Context, req api.ApplyRequest) (api.Run, error) {
+	return call[api.Run](ctx, c, api.OpApply, req)
+}
+
 func call[Reply any](ctx context.Context, c *Client, op string, req any) (reply Reply, err error) {
 	body, err := c.post(ctx, op, req)
 	if err != nil {

@@ -42,6 +42,11 @@ func (c *Client) Patch(ctx context.Context, req api.EvidenceRequest) (io.ReadClo
 	return c.post(ctx, api.OpPatch, req)
 }
 
+// Undo says what an undo would do, or does it.
+func (c *Client) Undo(ctx context.Context, req api.UndoRequest) (api.Undone, error) {
+	return call[api.Undone](ctx, c, api.OpUndo, req)
+}
+
 // CheckAgents examines the agents in the daemon's environment, which is the one that counts.
 func (c *Client) CheckAgents(ctx context.Context) ([]api.Diagnosis, error) {
 	return call[[]api.Diagnosis](ctx, c, api.OpCheckAgents, api.None{})

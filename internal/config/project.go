@@ -20,6 +20,9 @@ import (
 
 const maxName = 100
 
+// AllowPush is what a project must allow before an apply may push.
+const AllowPush = "push"
+
 // Project is a folder that runs may work on.
 type Project struct {
 	Name string `yaml:"name"` // the key, unless set; need not be unique
@@ -30,6 +33,10 @@ type Project struct {
 	Copy         []string          `yaml:"copy"`
 	Env          map[string]string `yaml:"env"`
 	CheckTimeout Duration          `yaml:"check_timeout"`
+	JUnit        []string          `yaml:"junit"`
+	Baseline     *bool             `yaml:"baseline"` // nil means true
+	ProveTests   bool              `yaml:"prove_tests"`
+	Allow        []string          `yaml:"allow"`
 
 	ID  string `yaml:"-"`
 	Key string `yaml:"-"` // its key under projects
@@ -50,7 +57,7 @@ func (c *Config) completeProjects(machineID string) error {
 				return c.ErrorAt([]string{"projects", key, "copy"}, "cannot copy %s; give a path or glob inside the project, like .env", text.Quote(pattern))
 			}
 		}
-		if err := c.validEnv("projects", key, p.Env); err != nil {
+		if err := cmp.Or(c.validEnv("projects", key, p.Env), c.validChecking(p)); err != nil {
 			return err
 		}
 		p.Path = c.resolvePath(p.Path)
@@ -58,6 +65,26 @@ func (c *Config) completeProjects(machineID string) error {
 		sum := sha256.Sum256([]byte(machineID + "\x00" + p.Path))
 		p.ID = fmt.Sprintf("%s-%x", key, sum[:4])
 		c.Projects[key] = p
+	}
+	return nil
+}
+
+// ChecksBase reports whether the checks also run on the base.
+func (p Project) ChecksBase() bool { return p.Baseline == nil || *p.Baseline }
+
+func (c *Config) validChecking(p Project) error {
+	for _, pattern := range p.JUnit {
+		if !filepath.IsLocal(pattern) || !doublestar.ValidatePattern(pattern) {
+			return c.ErrorAt([]string{"projects", p.Key, "junit"}, "cannot read reports from %s; give a path or glob inside the project, like reports/*.xml", text.Quote(pattern))
+		}
+	}
+	for _, word := range p.Allow {
+		if word != AllowPush {
+			return c.ErrorAt([]string{"projects", p.Key, "allow"}, "cannot allow %s; %s", text.Quote(word), text.Choices(word, []string{AllowPush}))
+		}
+	}
+	if p.ProveTests && !p.ChecksBase() {
+		return c.ErrorAt([]string{"projects", p.Key, "prove_tests"}, "prove_tests needs the base's results to know which tests are new; remove it, or baseline: false")
 	}
 	return nil
 }

@@ -138,6 +138,7 @@ func (d *daemon) newServer(ctx context.Context, handler http.Handler) *http.Serv
 	return &http.Server{
 		Handler:           handler,
 		BaseContext:       func(net.Listener) context.Context { return ctx }, // stopping ends the waiting polls
+		ConnContext:       d.guardAgainstRuns,
 		ReadHeaderTimeout: 10 * time.Second,
 		IdleTimeout:       2 * time.Minute,
 		ErrorLog:          slog.NewLogLogger(d.Log.Handler(), slog.LevelWarn),

@@ -22,7 +22,12 @@ func (d *daemon) socketHandler() http.Handler {
 	route(mux, api.OpCancel, d.service.Cancel)
 	route(mux, api.OpListRuns, d.service.ListRuns)
 	route(mux, api.OpEvidence, d.service.Evidence)
+	route(mux, api.OpVerify, d.service.Verify)
+	route(mux, api.OpReview, d.service.Review)
+	route(mux, api.OpFollowUp, d.service.FollowUp)
+	route(mux, api.OpApply, d.service.Apply)
 
+	route(mux, api.OpUndo, d.service.Undo)
 	route(mux, api.OpPatch, d.service.Patch)
 	route(mux, api.OpStatus, func(context.Context, api.None) (api.DaemonStatus, error) { return d.status(), nil })
 	route(mux, api.OpStop, func(context.Context, api.None) (api.DaemonStatus, error) {

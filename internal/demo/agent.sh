@@ -1,7 +1,13 @@
 #!/bin/sh
-# Stands in for a coding agent: it ignores the prompt and makes one known edit.
+# Stands in for a coding agent. It does half the job and says that all is well,
+# and does the rest only when its prompt names the test that still fails.
 set -e
-echo "Reading slug.sh and test.sh"
-sed "s/| tr ' ' '-'/| tr -cd '[:alnum:] \\\\n' &/" slug.sh >slug.new
+if grep -q "drops an exclamation mark"; then
+	sed "s/tr -d ','/tr -d '[:punct:]'/" slug.sh >slug.new
+	report="Now slug.sh drops all punctuation, not only commas."
+else
+	sed "s/| tr ' ' '-'/| tr -d ',' &/" slug.sh >slug.new
+	report="Fixed slug.sh. All tests pass."
+fi
 mv slug.new slug.sh
-echo "Fixed: slug.sh now drops punctuation."
+echo "$report"

@@ -6,16 +6,12 @@ import (
 	"context"
 	"embed"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 
-	"github.com/deputy/deputy/brief"
-	"github.com/deputy/deputy/internal/api"
-	"github.com/deputy/deputy/internal/facts"
 	"github.com/deputy/deputy/internal/fsutil"
 	"github.com/deputy/deputy/internal/git"
 	"github.com/deputy/deputy/internal/terminal"
@@ -37,8 +33,10 @@ agents:
 )
 
 type demo struct {
-	out terminal.Printer
-	dir string
+	out     terminal.Printer
+	dir     string
+	session *session
+	steps   int
 }
 
 // Run tells the story with an agent, or with a script if agent is empty.
@@ -56,7 +54,7 @@ func Run(ctx context.Context, out terminal.Printer, agent string) (err error) {
 		agent = scripted
 		out.Line(terminal.Yellow.Of("The agent in this demo is scripted; everything else is real. For a real agent add --agent codex, claude or opencode."))
 	}
-	d := demo{out: out, dir: dir}
+	d := &demo{out: out, dir: dir}
 	if err := d.makeProject(ctx); err != nil {
 		return err
 	}
@@ -65,18 +63,29 @@ func Run(ctx context.Context, out terminal.Printer, agent string) (err error) {
 		return err
 	}
 	defer session.close(ctx)
-	d.step("2. A daemon, and an MCP client with a token, at %s", session.url)
-	run, err := d.delegate(ctx, session, agent)
-	if err != nil {
-		return err
-	}
-	return d.review(ctx, session, run)
+	d.step("A daemon, and an MCP client with a token, at %s", session.url)
+	d.session = session
+	return d.tell(ctx, agent)
 }
 
-func (d demo) step(format string, args ...any) { d.out.Line(terminal.Bold.Of("\n"+format, args...)) }
+func (d *demo) step(format string, args ...any) {
+	d.steps++
+	d.out.Line(terminal.Bold.Of("\n%d. ", d.steps), terminal.Bold.Of(format, args...))
+}
 
-func (d demo) makeProject(ctx context.Context) error {
-	project := filepath.Join(d.dir, "slug")
+func (d *demo) project() string { return filepath.Join(d.dir, "slug") }
+
+// inProject runs a command as the user would, and shows it.
+func (d *demo) inProject(ctx context.Context, command string) error {
+	cmd := exec.CommandContext(ctx, "sh", "-c", command)
+	cmd.Dir = d.project()
+	output, err := cmd.CombinedOutput()
+	d.out.Print(terminal.Normal.Of("$ %s\n%s", command, output))
+	return err
+}
+
+func (d *demo) makeProject(ctx context.Context) error {
+	project := d.project()
 	source, subErr := fs.Sub(files, "project")
 	script, readErr := files.ReadFile("agent.sh")
 	if err := errors.Join(subErr, readErr); err != nil {
@@ -97,60 +106,7 @@ func (d demo) makeProject(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	d.step("1. A small repository with a failing test, and an uncommitted notes.txt of the user's")
-	test := exec.CommandContext(ctx, "sh", "-c", check)
-	test.Dir = project
-	output, _ := test.CombinedOutput() // it is meant to fail
-	d.out.Print(terminal.Normal.Of("$ %s\n%s", check, output))
+	d.step("A small repository with a failing test, and an uncommitted notes.txt of the user's")
+	_ = d.inProject(ctx, check) // it is meant to fail
 	return os.WriteFile(filepath.Join(project, "notes.txt"), []byte("Unfinished thoughts.\n"), 0o600)
-}
-
-func (d demo) delegate(ctx context.Context, s *session, agent string) (api.Run, error) {
-	request := api.DispatchRequest{Project: "slug", IdempotencyKey: "fix-slug-1", Brief: brief.Brief{
-		Goal: "Make slug.sh drop punctuation, so that its test passes.", Constraints: []string{"Do not change test.sh."},
-		Checks: []string{check}, Agent: agent,
-	}}
-	d.step("3. dispatch, sent twice with one key, as a chat that retries would")
-	var run api.Run
-	for range 2 {
-		reply, err := call[api.Dispatched](ctx, s, api.OpDispatch, request)
-		if err != nil {
-			return run, err
-		}
-		run = reply.Run
-		d.out.Say("run %s, replayed: %v", reply.RunID, reply.Replayed)
-	}
-	d.step("4. poll and tail, while it works in a checkout of its own")
-	for log := (api.Log{Paging: api.Paging{NextCursor: "0"}}); !run.Done || !log.Done || log.More; {
-		var err error
-		if run, err = call[api.Run](ctx, s, api.OpPoll, api.PollRequest{RunID: run.RunID, WaitSeconds: 1}); err != nil {
-			return run, err
-		}
-		if log, err = call[api.Log](ctx, s, api.OpTail, api.TailRequest{RunID: run.RunID, Cursor: log.NextCursor}); err != nil {
-			return run, err
-		}
-		d.out.Print(terminal.Dim.Of("%s", log.Text))
-	}
-	return run, nil
-}
-
-func (d demo) review(ctx context.Context, s *session, run api.Run) error {
-	d.step("5. evidence: what deputy recorded itself. The user's notes.txt is not taken for the agent's work")
-	summary, err := call[api.Evidence](ctx, s, api.OpEvidence, api.EvidenceRequest{RunID: run.RunID})
-	if err != nil {
-		return err
-	}
-	diff, err := call[api.Evidence](ctx, s, api.OpEvidence, api.EvidenceRequest{RunID: run.RunID, Part: api.PartDiff})
-	if err != nil {
-		return err
-	}
-	d.out.Evidence(summary)
-	d.out.Line()
-	if err := d.out.Patch(strings.NewReader(*diff.Text)); err != nil {
-		return err
-	}
-	if run.State != facts.Finished || run.CheckStatus != facts.CheckPassed {
-		return fmt.Errorf("the run is %s and its check %s; `deputy doctor` examines the agent", run.State, run.CheckStatus)
-	}
-	return nil
 }

@@ -24,7 +24,7 @@ const (
 	Lost      State = "lost"      // the supervisor died, so how it would have ended is unknown
 )
 
-// States lists every state, in the order of a run's life.
+// States lists every state, in the order of a round's life.
 var States = []State{Queued, Preparing, Running, Verifying, Finished, Failed, Cancelled, TimedOut, Lost}
 
 // StateNames lists every state as text.
@@ -47,22 +47,30 @@ type Summary struct {
 	// Reason says why the run ended as it did, where that is not the plain way.
 	Reason string `json:"reason,omitempty"`
 	Exit
-	WorkspacePath string   `json:"workspace_path,omitempty"`
-	SessionID     string   `json:"session_id,omitempty"`
-	Claim         string   `json:"claim,omitempty"` // the agent's last message, abridged
-	Usage         *Usage   `json:"usage,omitempty"`
-	Changes       *Changes `json:"changes,omitempty"`
+	WorkspacePath string `json:"workspace_path,omitempty"`
+	SessionID     string `json:"session_id,omitempty"`
+	Claim         string `json:"claim,omitempty"` // the agent's last message, abridged
+	Usage         *Usage `json:"usage,omitempty"`
+	AgentMS       int64  `json:"agent_ms,omitempty"` // how long the agent ran
+	Result
+	StartedAt time.Time `json:"started_at,omitzero"` // when it left the queue
+	EndedAt   time.Time `json:"ended_at,omitzero"`
+}
+
+// Result is what deputy made of the files.
+type Result struct {
+	Changes *Changes `json:"changes,omitempty"`
 	// DiffIncomplete means that the agent may have changed more than Changes holds.
 	DiffIncomplete bool        `json:"diff_incomplete,omitempty"`
 	CheckStatus    CheckStatus `json:"check_status"`
-	StartedAt      time.Time   `json:"started_at,omitzero"` // when it left the queue
-	EndedAt        time.Time   `json:"ended_at,omitzero"`
+	// OnlyOldFailures means that checks failed, but only the project's own, and only as on the base.
+	OnlyOldFailures bool        `json:"only_old_failures,omitempty"`
+	Tests           *TestTotals `json:"tests,omitempty"`
+	FlagCodes       []string    `json:"flag_codes"`
 }
 
 // MayHaveChanged reports whether files changed, or whether the diff cannot rule that out.
-func (s Summary) MayHaveChanged() bool {
-	return s.DiffIncomplete || (s.Changes != nil && s.Changes.FilesChanged > 0)
-}
+func (r Result) MayHaveChanged() bool { return r.DiffIncomplete || r.Changes.Any() }
 
 // Now is the current time as it is recorded.
 func Now() time.Time { return time.Now().UTC().Truncate(time.Millisecond) }
@@ -95,6 +103,17 @@ type Usage struct {
 	CostUSD           float64 `json:"cost_usd,omitempty"`
 }
 
+// IsZero reports whether nothing was spent, or nothing is known.
+func (u *Usage) IsZero() bool { return u == nil || *u == Usage{} }
+
+// Plus adds what was spent elsewhere, if anything.
+func (u Usage) Plus(more *Usage) Usage {
+	if more == nil {
+		return u
+	}
+	return Usage{u.InputTokens + more.InputTokens, u.CachedInputTokens + more.CachedInputTokens, u.OutputTokens + more.OutputTokens, u.CostUSD + more.CostUSD}
+}
+
 // Changes sums up the difference between two snapshots.
 type Changes struct {
 	BaseTree     string `json:"base_tree"`
@@ -103,6 +122,9 @@ type Changes struct {
 	Insertions   int    `json:"insertions"`
 	Deletions    int    `json:"deletions"`
 }
+
+// Any reports whether a file is recorded as changed.
+func (c *Changes) Any() bool { return c != nil && c.FilesChanged > 0 }
 
 // File is one changed file.
 type File struct {
@@ -122,6 +144,14 @@ type Omission struct {
 	Changed bool `json:"changed,omitempty"`
 }
 
+// Describe returns the reason, and whether it changed.
+func (o Omission) Describe() string {
+	if o.Changed {
+		return o.Reason + ", changed in this run"
+	}
+	return o.Reason
+}
+
 // The reasons for an Omission.
 const (
 	TooLarge        = "too_large"
@@ -132,39 +162,3 @@ const (
 	IgnoredAtStart  = "ignored_at_start" // and no longer, so its earlier content is unknown
 	NameNotStorable = "name_refused_by_git"
 )
-
-// CheckStatus is the result of one check, or of all of a run's checks.
-type CheckStatus string
-
-// The results of checks.
-const (
-	CheckPending CheckStatus = "pending"
-	CheckPassed  CheckStatus = "passed"
-	CheckFailed  CheckStatus = "failed" // a non-zero exit, a signal or the time limit
-	CheckError   CheckStatus = "error"  // it could not run, or was not run
-	CheckNone    CheckStatus = "none"   // the run has no checks
-)
-
-// Check is one command that deputy ran on the agent's result.
-type Check struct {
-	Command string      `json:"command"`
-	Status  CheckStatus `json:"status"`
-	Exit
-	Reason     string `json:"reason,omitempty"`
-	DurationMS int64  `json:"duration_ms"`
-	Tree       string `json:"tree,omitempty"`       // the files that it ran on
-	LogCursor  string `json:"log_cursor,omitempty"` // where it starts in the checks log
-	Output     string `json:"output,omitempty"`     // its last lines, unless it passed
-}
-
-// Overall is the worst status among checks.
-func Overall(checks []Check) CheckStatus {
-	for _, status := range []CheckStatus{CheckPending, CheckFailed, CheckError, CheckPassed} {
-		for _, check := range checks {
-			if check.Status == status {
-				return status
-			}
-		}
-	}
-	return CheckNone
-}

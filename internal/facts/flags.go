@@ -41,10 +41,3 @@ var FlagCodes = slices.Concat(tamperingCodes, []string{
 
 // IsTampering reports whether a flag means that passing checks prove less than they did.
 func IsTampering(code string) bool { return slices.Contains(tamperingCodes, code) }
-
-// Problem is an error that a compiler, type checker or linter reported.
-type Problem struct {
-	File    string `json:"file"`
-	Line    int    `json:"line,omitempty"`
-	Message string `json:"message"`
-}

@@ -90,6 +90,15 @@ func (h Home) WorkspaceDir(runID string) string { return filepath.Join(h.State, 
 // Snapshots holds one git object store per repository.
 func (h Home) Snapshots() string { return filepath.Join(h.State, "snapshots") }
 
+// CheckDir holds what the checks of a project's runs share: their turn, the base's checkout and its results.
+func (h Home) CheckDir(projectPath string) string {
+	sum := sha256.Sum256([]byte(projectPath))
+	return filepath.Join(h.State, "checks", fmt.Sprintf("%x", sum[:8]))
+}
+
+// Journals holds a file for each apply that is under way.
+func (h Home) Journals() string { return filepath.Join(h.State, "applying") }
+
 // Create makes the state folder, for the owner only.
 func (h Home) Create() error {
 	if err := os.MkdirAll(h.State, 0o700); err != nil {

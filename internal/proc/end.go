@@ -66,7 +66,7 @@ func family(mark string, own bool) []process {
 	var marked []process
 	for _, e := range processTable() {
 		children[e.parent] = append(children[e.parent], e.process)
-		if e.pid != self && hasVariable(e.pid, MarkVariable+"="+mark) {
+		if e.pid != self && variable(e.pid, MarkVariable) == mark {
 			marked = append(marked, e.process)
 		}
 	}

@@ -2,8 +2,6 @@ package proc
 
 import (
 	"os"
-	"slices"
-	"strings"
 
 	"golang.org/x/sys/unix"
 )
@@ -40,8 +38,8 @@ func entryOf(info *unix.KinfoProc) (e entry, alive bool) {
 	return e, info.Proc.P_stat != zombie
 }
 
-func hasVariable(pid int, variable string) bool {
+func variable(pid int, name string) string {
 	// The arguments and then the environment, each string ended with NUL.
 	block, _ := unix.SysctlRaw("kern.procargs2", pid)
-	return slices.Contains(strings.Split(string(block), "\x00"), variable)
+	return valueIn(block, name)
 }

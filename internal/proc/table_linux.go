@@ -3,7 +3,6 @@ package proc
 import (
 	"bytes"
 	"os"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -48,7 +47,7 @@ func lookUp(pid int) (e entry, alive bool) {
 	return e, fields[state] != "Z" || fields[threads] != "1"
 }
 
-func hasVariable(pid int, variable string) bool {
+func variable(pid int, name string) string {
 	env, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/environ") // another user's is not ours
-	return slices.Contains(strings.Split(string(env), "\x00"), variable)
+	return valueIn(env, name)
 }

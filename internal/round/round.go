@@ -3,13 +3,18 @@
 // than the other, so files and fields are added but never changed.
 //
 //	spec.json, prompt.md    what to do; written by the daemon before the launch
+//	resume.md               the part of the prompt that a resumed session lacks
 //	lock                    held by the supervisor for as long as it lives
 //	bell, knock             FIFOs: "read my progress", and "read my request"
 //	cancel                  the request to stop, holding its reason
 //	started                 made once, just before the agent starts
 //	progress.json           the Status so far
 //	outcome.json            the final Status; all else is complete before it appears
-//	claim.txt, diff.patch, files.jsonl, omitted.jsonl, *.log
+//	findings.jsonl          the lists of the evidence, the most important first
+//	claim.txt, *.patch, *.jsonl, *.log
+//
+// Round 2 has the folder "2". Each verification of it has one of its own, such
+// as "2.1", which shares the round's logs, prompt and claim.
 package round
 
 import (
@@ -20,10 +25,8 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
-	"time"
+	"strings"
 
-	"github.com/deputy/deputy/internal/environ"
-	"github.com/deputy/deputy/internal/facts"
 	"github.com/deputy/deputy/internal/fsutil"
 )
 
@@ -32,12 +35,23 @@ const Version = 1
 
 // The files that others look at.
 const (
-	SpecFile    = "spec.json"
-	PromptFile  = "prompt.md"
-	ClaimFile   = "claim.txt"
-	PatchFile   = "diff.patch"
-	FilesFile   = "files.jsonl"
-	OmittedFile = "omitted.jsonl"
+	SpecFile         = "spec.json"
+	PromptFile       = "prompt.md"
+	ResumePromptFile = "resume.md"
+	ClaimFile        = "claim.txt"
+	FindingsFile     = "findings.jsonl"
+	// WorkspaceFile belongs to the run.
+	WorkspaceFile = "workspace.json"
+)
+
+// Diff names the files of a patch, and of the Change records that say where its parts lie.
+type Diff struct{ Patch, Index string }
+
+var (
+	// WholeDiff starts from the run's base.
+	WholeDiff = Diff{"diff.patch", "files.jsonl"}
+	// RoundDiff starts from what the round found. It is written only if that is not the base.
+	RoundDiff = Diff{"round.patch", "round-files.jsonl"}
 )
 
 // The logs.
@@ -47,81 +61,59 @@ const (
 	StderrLog   = "stderr"
 	SetupLog    = "setup"
 	ChecksLog   = "checks"
+	BaseLog     = "base"
 )
 
 // Logs lists the logs that clients can read.
-var Logs = []string{ActivityLog, StdoutLog, StderrLog, SetupLog, ChecksLog}
-
-// Spec is a round's orders. It holds no value from an environment.
-type Spec struct {
-	Version int    `json:"version"`
-	RunID   string `json:"run_id"`
-	Round   int    `json:"round"`
-	Title   string `json:"title"`
-
-	Project     string   `json:"project"`
-	Checkout    string   `json:"checkout,omitempty"` // empty to work in place
-	Commit      string   `json:"commit,omitempty"`
-	Copy        []string `json:"copy,omitempty"`
-	Setup       []string `json:"setup"` // null to infer it
-	State       string   `json:"state"`
-	Snapshots   string   `json:"snapshots"`
-	MaxFileSize int64    `json:"max_file_size"`
-
-	Runner   string   `json:"runner"`
-	Command  []string `json:"command"`
-	Args     []string `json:"args,omitempty"`
-	Model    string   `json:"model,omitempty"`
-	Effort   string   `json:"effort,omitempty"`
-	ReadOnly bool     `json:"read_only,omitempty"`
-
-	Checks       []string      `json:"checks,omitempty"`
-	Timeout      time.Duration `json:"timeout"` // for everything up to the agent's end
-	CheckTimeout time.Duration `json:"check_timeout"`
-	// ExitGrace is how long an agent may linger after its turn has ended.
-	ExitGrace time.Duration `json:"exit_grace"`
-}
-
-// Environments reach the supervisor through a pipe, and never touch the disk.
-type Environments struct {
-	Agent    environ.Env `json:"agent"`
-	Commands environ.Env `json:"commands"` // for setup and checks
-}
-
-// Status is what the supervisor has found out.
-type Status struct {
-	facts.Summary
-	// Root is the user's folder from which the diff's paths start.
-	Root   string        `json:"root,omitempty"`
-	Checks []facts.Check `json:"checks,omitempty"`
-	Notes  []string      `json:"notes,omitempty"`
-	// OmittedCount is the number of lines in OmittedFile.
-	OmittedCount int `json:"omitted_count,omitempty"`
-}
+var Logs = []string{ActivityLog, StdoutLog, StderrLog, SetupLog, ChecksLog, BaseLog}
 
 // Dir is the path of a round's folder.
 type Dir string
 
-// In returns the folder of a run's nth round.
-func In(runDir string, n int) Dir { return Dir(filepath.Join(runDir, strconv.Itoa(n))) }
+// Name returns the name of the folder of a round, or of one of its verifications.
+func Name(round, verification int) string {
+	if verification == 0 {
+		return strconv.Itoa(round)
+	}
+	return fmt.Sprintf("%d.%d", round, verification)
+}
+
+// In returns a folder of a run.
+func In(runDir, name string) Dir { return Dir(filepath.Join(runDir, name)) }
+
+// Sibling returns another folder of the same run.
+func (d Dir) Sibling(name string) Dir { return Dir(d.RunPath(name)) }
+
+// Round returns the folder of the round itself, given that of a verification.
+func (d Dir) Round() Dir {
+	number, _, _ := strings.Cut(filepath.Base(string(d)), ".")
+	return d.Sibling(number)
+}
 
 // Path returns the path of a file in the folder.
 func (d Dir) Path(name string) string { return filepath.Join(string(d), name) }
 
 // Log returns the path of a log.
-func (d Dir) Log(name string) string { return d.Path(name + ".log") }
+func (d Dir) Log(name string) string { return d.Round().Path(name + ".log") }
 
 // RunPath returns the path of something that all rounds of the run share.
 func (d Dir) RunPath(name string) string { return filepath.Join(filepath.Dir(string(d)), name) }
 
-// Create makes the folder.
-func (d Dir) Create() error { return os.MkdirAll(string(d), 0o700) }
+// Create makes the folder, and the one for its logs.
+func (d Dir) Create() error {
+	return errors.Join(os.MkdirAll(string(d), 0o700), os.MkdirAll(string(d.Round()), 0o700))
+}
 
 // WriteSpec stores the orders.
-func (d Dir) WriteSpec(spec Spec, prompt string) error {
+func (d Dir) WriteSpec(spec Spec, prompt, resumePrompt string) error {
 	spec.Version = Version
-	if err := fsutil.Write(d.Path(PromptFile), []byte(prompt)); err != nil {
-		return err
+	for file, content := range map[string]string{PromptFile: prompt, ResumePromptFile: resumePrompt} {
+		if content == "" {
+			continue
+		}
+		if err := fsutil.Write(d.Path(file), []byte(content)); err != nil {
+			return err
+		}
 	}
 	return WriteJSON(d.Path(SpecFile), spec)
 }

@@ -48,7 +48,7 @@ func (s *stream) Write(p []byte) (int, error) {
 		s.linger.Reset(s.spec.ExitGrace)
 	}
 	// Stored at once, so that the session can be resumed however the round ends.
-	if id := text.Line(now.SessionID, 200); id != s.status.SessionID {
+	if id := text.Line(now.SessionID, 200); id != "" && id != s.status.SessionID {
 		s.status.SessionID = id
 		if err := s.publish(); err != nil {
 			return 0, err
@@ -59,7 +59,21 @@ func (s *stream) Write(p []byte) (int, error) {
 
 // runAgent returns a nil error only if the agent ended its turn.
 func (s *supervisor) runAgent(ctx context.Context, a agent) (runners.Report, error) {
-	prompt, err := os.Open(s.dir.Path(round.PromptFile)) // a file: Claude Code gives up on a slow pipe
+	report, err := s.startAgent(ctx, a)
+	if err == nil || s.spec.Session == "" || !report.SessionGone || report.Claim != "" || ctx.Err() != nil {
+		return report, err
+	}
+	// The CLI gave up before it asked the model anything, so this is still the round's one start.
+	s.note("The agent's session was gone, so it started a new one, with the brief and the history.")
+	s.status.SessionID, s.spec.Spent = "", facts.Usage{}
+	if a, err = s.agentCommand(""); err != nil {
+		return report, err
+	}
+	return s.startAgent(ctx, a)
+}
+
+func (s *supervisor) startAgent(ctx context.Context, a agent) (runners.Report, error) {
+	prompt, err := os.Open(s.dir.Path(a.prompt)) // a file: Claude Code gives up on a slow pipe
 	if err != nil {
 		return runners.Report{}, err
 	}
@@ -82,11 +96,13 @@ func (s *supervisor) runAgent(ctx context.Context, a agent) (runners.Report, err
 
 	running, stop := context.WithCancel(ctx)
 	defer stop()
-	f := &follower{supervisor: s, reader: a.runner.NewReader(a.cmd.Dir, s.activity.Add), linger: time.AfterFunc(s.spec.ExitGrace, stop)}
+	f := &follower{supervisor: s, reader: s.runner.NewReader(a.cmd.Dir, s.activity.Add), linger: time.AfterFunc(s.spec.ExitGrace, stop)}
 	f.linger.Stop()
 	a.cmd.Stdin = prompt
+	start := time.Now()
 	result, err := s.runPiped(running, a.cmd, &stream{f, stdout, f.reader.Stdout}, &stream{f, stderr, f.reader.Stderr})
 	interruption := context.Cause(ctx)
+	s.status.AgentMS = time.Since(start).Milliseconds()
 
 	exit := &result.Exit
 	if result.Stopped || err != nil {
@@ -96,7 +112,7 @@ func (s *supervisor) runAgent(ctx context.Context, a agent) (runners.Report, err
 	if end, _ := errors.AsType[ending](interruption); end.state == facts.TimedOut && report.TurnEnded {
 		interruption = nil // it was only lingering, and its result counts
 	}
-	s.status.Exit, s.status.Usage, s.status.Claim = result.Exit, report.Usage, text.Abridge(report.Claim, maxClaim)
+	s.status.Exit, s.status.Usage, s.status.Claim = result.Exit, s.runner.OwnUsage(report.Usage, s.spec.Spent), text.Abridge(report.Claim, maxClaim)
 	if report.Claim != "" {
 		err = errors.Join(err, fsutil.Write(s.dir.Path(round.ClaimFile), []byte(report.Claim)))
 	}

@@ -1,111 +1,124 @@
 package supervisor
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"os/exec"
+	"os"
 	"path/filepath"
 	"slices"
 
-	"github.com/deputy/deputy/internal/environ"
-	"github.com/deputy/deputy/internal/fsutil"
+	"github.com/deputy/deputy/internal/evidence"
 	"github.com/deputy/deputy/internal/round"
 	"github.com/deputy/deputy/internal/text"
 	"github.com/deputy/deputy/internal/workspace"
-	"github.com/deputy/deputy/runners"
 )
 
-// agent is ready to be started.
-type agent struct {
-	runner runners.Runner
-	cmd    *exec.Cmd
-	tidy   func() error
+// prepare does everything that may safely be done twice.
+func (s *supervisor) prepare(ctx context.Context) error {
+	s.say("preparing the workspace")
+	open := s.createWorkspace
+	if s.spec.Continues {
+		open = s.reopenWorkspace
+	}
+	start, err := open(ctx)
+	if err != nil || s.spec.Verifies != nil {
+		return err
+	}
+	s.status.StartTree = start.Tree
+	return cmp.Or(evidence.WatchIgnored(s.workspace, s.dir, start), round.WriteJSON(s.dir.RunPath(round.WorkspaceFile), s.workspace))
 }
 
-// prepare does everything that may safely be done twice.
-func (s *supervisor) prepare(ctx context.Context) (agent, error) {
-	runner, known := runners.Lookup(s.spec.Runner)
-	if !known {
-		return agent{}, fmt.Errorf("this deputy has no runner %s; upgrade it", text.Quote(s.spec.Runner))
+func (s *supervisor) use(w *workspace.Workspace) {
+	s.workspace, s.status.WorkspacePath, s.status.Root = w, w.Dir, w.Source
+}
+
+func (s *supervisor) createWorkspace(ctx context.Context) (workspace.Snapshot, error) {
+	if s.spec.SharedBase != "" {
+		if err := os.MkdirAll(filepath.Dir(s.spec.SharedBase), 0o700); err != nil {
+			return workspace.Snapshot{}, err
+		}
 	}
-	s.say("preparing the workspace")
 	w, notes, err := workspace.Prepare(ctx, workspace.Options{
-		Project: s.spec.Project, Into: s.spec.Checkout, Commit: s.spec.Commit, Copy: s.spec.Copy,
+		Project: s.spec.Project, Into: s.spec.Checkout, Commit: s.spec.Commit, Copy: s.spec.Copy, Shared: s.spec.SharedBase,
 		Stores: s.spec.Snapshots, Scratch: s.dir.RunPath("snapshot"), Private: s.spec.State,
-		Leftovers: runner.Leftovers(), MaxFileSize: s.spec.MaxFileSize,
+		Leftovers: s.runner.Leftovers(), MaxFileSize: s.spec.MaxFileSize,
 	})
 	if err != nil {
-		return agent{}, fmt.Errorf("setup failed: %w", err)
+		return workspace.Snapshot{}, fmt.Errorf("setup failed: %w", err)
 	}
-	s.workspace, s.status.WorkspacePath, s.status.Root = w, w.Dir, w.Source
+	s.use(w)
 	for _, note := range notes {
 		s.note(note)
 	}
-	if s.spec.Checkout != "" {
-		// The state folder may itself lie in a repository, which git must not find.
-		ceiling := environ.Env{"GIT_CEILING_DIRECTORIES": filepath.Dir(w.Root)}
-		s.envs.Agent, s.envs.Commands = s.envs.Agent.With(ceiling), s.envs.Commands.With(ceiling)
-		if err := s.setUp(ctx); err != nil {
-			return agent{}, err
+	if at := s.inWorkspace(round.SetupLog); !w.InPlace() && len(s.setupSteps(at)) > 0 {
+		if err = s.runSetup(ctx, at); err == nil {
+			err = w.Rebase(ctx)
 		}
 	}
-	if err := round.WriteJSON(s.workspaceFile(), w); err != nil {
-		return agent{}, err
-	}
-	return s.agentCommand(runner)
+	return w.Base, err
 }
 
-func (s *supervisor) setUp(ctx context.Context) error {
-	if s.spec.ReadOnly {
-		return nil
+// reopenWorkspace takes up the workspace of the earlier rounds.
+func (s *supervisor) reopenWorkspace(ctx context.Context) (none workspace.Snapshot, err error) {
+	w, err := workspace.Load(s.dir.RunPath(round.WorkspaceFile))
+	if err != nil {
+		return none, fmt.Errorf("cannot take up the workspace: %w", err)
 	}
-	var steps []setupStep
-	for _, command := range s.spec.Setup {
-		steps = append(steps, setupStep{command: command, dir: s.workspace.Dir})
-	}
-	if s.spec.Setup == nil {
-		steps = inferSetup(s.workspace.Root, s.workspace.Dir)
-	}
-	for _, step := range steps {
-		fix := "mend the project's setup commands"
-		if step.lockFile != "" {
-			s.note(fmt.Sprintf("No setup is given, so deputy inferred `%s` from %s.", step.command, step.lockFile))
-			fix = "it was inferred from " + step.lockFile + `, so give the project a "setup" of its own, or "setup: []" for none`
+	s.use(w)
+	w.Leftovers = slices.Compact(slices.Sorted(slices.Values(append(w.Leftovers, s.runner.Leftovers()...))))
+	last := round.Status{}
+	if s.spec.Previous != "" {
+		if last, err = s.dir.Sibling(s.spec.Previous).Status(); err != nil {
+			return none, err
 		}
-		s.say("setup: %s", step.command)
-		result, err := s.shell(ctx, round.SetupLog, step.dir, step.command)
+	}
+	if w.InPlace() {
+		return s.continueInPlace(ctx, last)
+	}
+	return s.continueIsolated(ctx, last)
+}
+
+func (s *supervisor) continueIsolated(ctx context.Context, last round.Status) (workspace.Snapshot, error) {
+	w, tree := s.workspace, s.workspace.Base.Tree
+	if last.Changes != nil {
+		tree = last.Changes.Tree
+	}
+	if !w.Intact() {
+		s.note("The workspace was gone, and was made again from its last snapshot, without the agent's ignored files and commits.")
+		err := w.Rebuild(ctx, cmp.Or(s.spec.RebuildFrom, tree), s.spec.Copy, func() error { return s.runSetup(ctx, s.inWorkspace(round.SetupLog)) })
 		if err != nil {
-			return fmt.Errorf("setup failed: %w", err)
-		}
-		if !result.Success() {
-			return fmt.Errorf("setup failed: `%s` ended with %s; %s\n%s", text.Line(step.command, 200), result.Describe(), fix, result.lastLines)
+			return workspace.Snapshot{}, err
 		}
 	}
-	if len(steps) == 0 {
-		return nil
+	now, err := w.Snapshot(ctx)
+	if err != nil || last.CheckedTree == "" || last.CheckedTree == tree {
+		return now, err
 	}
-	return s.workspace.Rebase(ctx)
+	// What the checks left behind would pass for this round's work.
+	if err := w.RemoveAdditions(ctx, tree, last.CheckedTree, now.Tree); err != nil {
+		return now, err
+	}
+	return w.Snapshot(ctx)
 }
 
-func (s *supervisor) agentCommand(runner runners.Runner) (agent, error) {
+func (s *supervisor) continueInPlace(ctx context.Context, last round.Status) (workspace.Snapshot, error) {
 	w := s.workspace
-	env := s.envs.Agent.With(environ.Env{"PWD": w.Dir}) // OpenCode trusts it over the real directory
-	program, found := env.LookPath(s.spec.Command[0])
-	if !found {
-		return agent{}, fmt.Errorf("the agent's program %s is gone; `deputy doctor` says how to install it", text.Quote(s.spec.Command[0]))
+	steady, err := w.SteadySource()
+	if err != nil {
+		return workspace.Snapshot{}, err
 	}
-	var writable []string
-	if w.Root != w.Dir {
-		writable = append(writable, w.Root)
+	defer steady.Close()
+	if last.Changes != nil { // a round that never started may have moved the base
+		w.Base.Tree, w.Origin = last.Changes.BaseTree, last.Changes.BaseTree
 	}
-	// In place, .git is the user's, and stays closed to a sandboxed agent.
-	if gitDir := filepath.Join(w.Root, ".git"); s.spec.Checkout != "" && fsutil.Exists(gitDir) {
-		writable = append(writable, gitDir)
+	now, err := w.Snapshot(ctx)
+	if err != nil || s.spec.Verifies != nil || last.AgentTree == "" {
+		return now, err
 	}
-	launch := runner.Launch(runners.Request{
-		Dir: w.Dir, Writable: writable, Title: s.spec.Title, Model: s.spec.Model, Effort: s.spec.Effort,
-		ReadOnly: s.spec.ReadOnly, Args: s.spec.Args, Env: env,
-	})
-	cmd := &exec.Cmd{Path: program, Args: slices.Concat([]string{program}, s.spec.Command[1:], launch.Args), Dir: w.Dir, Env: env.With(launch.Env).List()}
-	return agent{runner: runner, cmd: cmd, tidy: launch.Tidy}, nil
+	mixed, err := w.Adopt(ctx, last.AgentTree, now.Tree)
+	if len(mixed) > 0 {
+		s.note("The diff includes edits made between the rounds, because they overlap the agent's in " + text.Some(mixed))
+	}
+	return now, err
 }

@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -23,10 +24,34 @@ type shellResult struct {
 	lastLines string
 }
 
-// shell runs a setup or check command, with both its outputs in a log.
-func (s *supervisor) shell(ctx context.Context, logName, dir, command string) (shellResult, error) {
+// place is where commands run, and the log that they write to.
+type place struct {
+	log       string
+	root, dir string
+	env       environ.Env
+}
+
+func (s *supervisor) inWorkspace(log string) place {
+	w := s.workspace
+	if w.InPlace() {
+		return place{log, w.Root, w.Dir, s.envs.Commands}
+	}
+	return s.inCheckout(log, w.Root, w.Dir)
+}
+
+func (s *supervisor) inCheckout(log, root, dir string) place {
+	return place{log, root, dir, s.envs.Commands.With(ceilingAt(root))}
+}
+
+// ceilingAt keeps git in a checkout: the state folder may itself lie in a repository.
+func ceilingAt(root string) environ.Env {
+	return environ.Env{"GIT_CEILING_DIRECTORIES": filepath.Dir(root)}
+}
+
+// shell runs a setup or check command, with both its outputs in the log and in reader.
+func (s *supervisor) shell(ctx context.Context, at place, command string, reader io.Writer) (shellResult, error) {
 	var result shellResult
-	log, err := os.OpenFile(s.dir.Log(logName), os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o600)
+	log, err := os.OpenFile(s.dir.Log(at.log), os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o600)
 	if err != nil {
 		return result, err
 	}
@@ -39,13 +64,13 @@ func (s *supervisor) shell(ctx context.Context, logName, dir, command string) (s
 		return result, err
 	}
 	// People write these as they would type them, "source" and all.
-	program, found := s.envs.Commands.LookPath("bash")
+	program, found := at.env.LookPath("bash")
 	if !found {
 		program = "/bin/sh"
 	}
-	cmd := &exec.Cmd{Path: program, Args: []string{program, "-c", "--", command}, Dir: dir, Env: s.envs.Commands.With(environ.Env{"PWD": dir}).List()}
-	start := time.Now()
-	if result.Result, err = s.runPiped(ctx, cmd, log, log); err != nil {
+	cmd := &exec.Cmd{Path: program, Args: []string{program, "-c", "--", command}, Dir: at.dir, Env: at.env.With(environ.Env{"PWD": at.dir}).List()}
+	start, output := time.Now(), io.MultiWriter(log, reader)
+	if result.Result, err = s.runPiped(ctx, cmd, output, output); err != nil {
 		return result, err
 	}
 	result.duration = time.Since(start)

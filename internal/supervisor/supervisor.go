@@ -3,29 +3,28 @@
 package supervisor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"os/signal"
+	"slices"
 	"strconv"
-	"strings"
 	"syscall"
 
 	"github.com/deputy/deputy/internal/environ"
+	"github.com/deputy/deputy/internal/evidence"
 	"github.com/deputy/deputy/internal/facts"
 	"github.com/deputy/deputy/internal/fsutil"
 	"github.com/deputy/deputy/internal/proc"
 	"github.com/deputy/deputy/internal/round"
 	"github.com/deputy/deputy/internal/text"
 	"github.com/deputy/deputy/internal/workspace"
+	"github.com/deputy/deputy/runners"
 )
 
-const (
-	maxReason = 2 << 10
-	maxNote   = 600
-	maxNotes  = 10
-)
+const maxReason = 2 << 10
 
 type supervisor struct {
 	dir       round.Dir
@@ -33,7 +32,9 @@ type supervisor struct {
 	envs      round.Environments
 	activity  *round.Activity
 	status    round.Status
+	runner    runners.Runner
 	workspace *workspace.Workspace
+	recorder  *evidence.Recorder
 }
 
 // ending is an error that decides a round's final state. Any other error means failed.
@@ -66,9 +67,13 @@ func Main(path string) error {
 	identity := environ.Env{"DEPUTY_RUN_ID": spec.RunID, "DEPUTY_ROUND": strconv.Itoa(spec.Round), proc.MarkVariable: path}
 	envs.Agent, envs.Commands = envs.Agent.With(identity), envs.Commands.With(identity)
 	s := &supervisor{dir: dir, spec: spec, envs: envs, activity: round.NewActivity(log)}
-	s.status.State, s.status.StartedAt = facts.Preparing, facts.Now()
+	s.status.State, s.status.StartedAt, s.status.SessionID = facts.Preparing, facts.Now(), spec.Session
 	for _, command := range spec.Checks {
-		s.status.Checks = append(s.status.Checks, facts.Check{Command: command, Status: facts.CheckPending})
+		s.status.Checks = append(s.status.Checks, facts.Check{Command: command, Status: facts.CheckPending, Requested: slices.Contains(spec.Requested, command)})
+	}
+	var known bool
+	if s.runner, known = runners.Lookup(spec.Runner); !known {
+		return s.finish(fmt.Errorf("this deputy has no runner %s; upgrade it", text.Quote(spec.Runner)))
 	}
 	var survivors []int
 	if hadPredecessor {
@@ -81,6 +86,9 @@ func Main(path string) error {
 	ctx, err := s.cancellable()
 	if err != nil {
 		return s.finish(err)
+	}
+	if spec.Verifies != nil {
+		return s.verify(ctx)
 	}
 	return s.finish(s.carry(ctx))
 }
@@ -96,14 +104,18 @@ func (s *supervisor) cancellable() (context.Context, error) {
 	return ctx, s.dir.OnCancel(func(reason string) { cancel(ending{facts.Cancelled, reason}) })
 }
 
-func (s *supervisor) carry(ctx context.Context) error {
-	working, stop := context.WithTimeoutCause(ctx, s.spec.Timeout,
+func (s *supervisor) withDeadline(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeoutCause(ctx, s.spec.Timeout,
 		ending{facts.TimedOut, fmt.Sprintf("stopped at its time limit of %v; give it a longer timeout if it needs one", s.spec.Timeout)})
+}
+
+func (s *supervisor) carry(ctx context.Context) error {
+	working, stop := s.withDeadline(ctx)
 	defer stop()
-	agent, err := s.prepare(working)
-	if working.Err() != nil {
-		return context.Cause(working)
+	if err := s.prepare(working); err != nil || working.Err() != nil {
+		return cmp.Or(context.Cause(working), err)
 	}
+	agent, err := s.agentCommand(s.spec.Session)
 	if err != nil {
 		return err
 	}
@@ -121,7 +133,7 @@ func (s *supervisor) carry(ctx context.Context) error {
 	case agentErr != nil:
 	case s.spec.ReadOnly && changed:
 		agentErr = errors.New("the run is read-only, but files changed in its workspace; see the evidence")
-	case report.Obstacle != "" && !changed && !s.spec.ReadOnly:
+	case report.Obstacle != "" && !s.status.RoundChanged() && !s.spec.ReadOnly:
 		agentErr = fmt.Errorf("the agent changed nothing: %s", report.Obstacle)
 	case report.Obstacle != "":
 		s.note(report.Obstacle)
@@ -146,10 +158,11 @@ func (s *supervisor) salvage(survivors []int) error {
 	if s.status.Changes != nil { // anything newer is the work of a check
 		return lost
 	}
-	if err := round.ReadJSON(s.workspaceFile(), &s.workspace); err != nil {
+	w, err := workspace.Load(s.dir.RunPath(round.WorkspaceFile))
+	if err != nil {
 		return errors.Join(lost, err)
 	}
-	s.status.WorkspacePath, s.status.Root = s.workspace.Dir, s.workspace.Source
+	s.use(w)
 	return errors.Join(lost, s.recordChanges())
 }
 
@@ -161,11 +174,7 @@ func (s *supervisor) finish(cause error) error {
 		errors.As(cause, &end)
 		s.status.State, s.status.Reason = end.state, text.Abridge(text.Plain(cause.Error()), maxReason)
 	}
-	for i, check := range s.status.Checks {
-		if check.Status == facts.CheckPending {
-			s.status.Checks[i].Status, s.status.Checks[i].Reason = facts.CheckError, "not run, because the run ended as "+string(s.status.State)
-		}
-	}
+	s.skipChecks("the run ended as " + string(s.status.State))
 	if s.status.Changes == nil && s.dir.Started() {
 		s.status.DiffIncomplete = true
 	}
@@ -177,8 +186,16 @@ func (s *supervisor) finish(cause error) error {
 	return s.publish()
 }
 
+func (s *supervisor) skipChecks(why string) {
+	for i, check := range s.status.Checks {
+		if check.Status == facts.CheckPending {
+			s.status.Checks[i].Status, s.status.Checks[i].Reason = facts.CheckError, "not run, because "+why
+		}
+	}
+}
+
 func (s *supervisor) publish() error {
-	s.status.CheckStatus = facts.Overall(s.status.Checks)
+	s.status.SumUpChecks()
 	defer ring()
 	return s.dir.WriteStatus(s.status)
 }
@@ -192,19 +209,7 @@ func (s *supervisor) say(format string, args ...any) {
 // note tells the reviewer something, in the evidence and the activity log.
 func (s *supervisor) note(note string) {
 	s.say("%s", note)
-	if len(s.status.Notes) < maxNotes {
-		s.status.Notes = append(s.status.Notes, text.Line(note, maxNote))
-	}
-}
-
-func (s *supervisor) notePaths(lead string, paths []string) {
-	const shown = 8
-	if len(paths) > shown {
-		paths = append(paths[:shown:shown], fmt.Sprintf("and %d more", len(paths)-shown))
-	}
-	if len(paths) > 0 {
-		s.note(lead + " " + strings.Join(paths, ", "))
-	}
+	s.status.Note(note)
 }
 
 func (s *supervisor) noteSurvivors(pids []int) {
@@ -212,5 +217,3 @@ func (s *supervisor) noteSurvivors(pids []int) {
 		s.note(fmt.Sprintf("These processes could not be ended: %v", pids))
 	}
 }
-
-func (s *supervisor) workspaceFile() string { return s.dir.RunPath("workspace.json") }

@@ -19,16 +19,27 @@ var spinner = []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
 type Progress struct {
 	Printer
 	frame int
-	state facts.State
+	since time.Time
+	state string
 }
 
 // Show draws the run as it is now.
 func (p *Progress) Show(run api.Run) {
-	if !p.Interactive {
-		if run.State != p.state {
-			p.Say("%s: %s", Short(run.RunID), run.State)
+	state := string(run.State)
+	if run.Round > 1 {
+		state = fmt.Sprintf("round %d %s", run.Round, state)
+	}
+	if p.frame == 0 {
+		p.since = run.CreatedAt
+		if run.Round > 1 || run.Exit != (facts.Exit{}) { // it was dispatched long ago
+			p.since = time.Now()
 		}
-		p.state = run.State
+	}
+	if !p.Interactive {
+		if state != p.state {
+			p.Say("%s: %s", Short(run.RunID), state)
+		}
+		p.state = state
 		return
 	}
 	width, _, err := term.GetSize(int(p.file.Fd()))
@@ -37,8 +48,8 @@ func (p *Progress) Show(run api.Run) {
 	}
 	p.frame++
 	spans := []Span{
-		Cyan.Of("%c %s", spinner[p.frame%len(spinner)], run.State),
-		Normal.Of(" %v", time.Since(run.CreatedAt).Truncate(time.Second)),
+		Cyan.Of("%c %s", spinner[p.frame%len(spinner)], state),
+		Normal.Of(" %v", time.Since(p.since).Truncate(time.Second)),
 		Dim.Of("  %s", run.Activity),
 	}
 	room := width - 1 // a line that wraps cannot be redrawn

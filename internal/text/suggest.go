@@ -54,3 +54,16 @@ func Count(n int, noun string) string {
 	}
 	return strconv.Itoa(n) + " " + noun
 }
+
+// Some names the first few of a list, and counts the rest.
+func Some(names []string) string {
+	const shown = 8
+	var parts []string
+	for _, name := range names[:min(len(names), shown)] {
+		parts = append(parts, Line(name, 200))
+	}
+	if len(names) > shown {
+		parts = append(parts, "and "+strconv.Itoa(len(names)-shown)+" more")
+	}
+	return strings.Join(parts, ", ")
+}

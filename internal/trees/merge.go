@@ -28,7 +28,7 @@ func (s Store) Merge(ctx context.Context, edits []Edit, ours Entries) (changes E
 		switch {
 		case err != nil:
 			return nil, nil, err
-		case !clean && renamed:
+		case renamed && (!clean || merged.Absent()):
 			conflicts = append(conflicts, edit.OldPath)
 		case !clean, renamed && !target.Absent() && target != merged:
 			conflicts = append(conflicts, edit.Path)

@@ -67,6 +67,16 @@ func (w *Workspace) inspectHeads(ctx context.Context) ([]*repo, error) {
 // Subdir returns the project's folder as a path from Root: "" or "web/".
 func (w *Workspace) Subdir() string { return strings.TrimPrefix(w.Dir+"/", w.Root+"/") }
 
+// RepoOf returns the prefix of the innermost of the user's repositories that holds a path.
+func (w *Workspace) RepoOf(path string) (prefix string) {
+	for dir := range fsutil.FoldersAround(path) {
+		if _, isRepo := w.Heads[dir]; isRepo {
+			prefix = dir
+		}
+	}
+	return prefix
+}
+
 // InPlace reports whether the workspace is the user's own folder.
 func (w *Workspace) InPlace() bool { return w.Root == w.Source }
 
@@ -77,7 +87,7 @@ func (w *Workspace) rebuildMark() string { return filepath.Join(w.Scratch, "rebu
 
 // Rebuild makes a deleted checkout again, from a snapshot. Until setUp has
 // succeeded in it, it does not count as intact.
-func (w *Workspace) Rebuild(ctx context.Context, tree string, toCopy []string, setUp func(Replica) error) error {
+func (w *Workspace) Rebuild(ctx context.Context, tree string, toCopy []string, setUp func() error) error {
 	if err := errors.Join(os.MkdirAll(w.Scratch, 0o700), fsutil.Write(w.rebuildMark(), nil)); err != nil {
 		return err
 	}
@@ -85,7 +95,7 @@ func (w *Workspace) Rebuild(ctx context.Context, tree string, toCopy []string, s
 	if err != nil {
 		return err
 	}
-	if err := setUp(replica); err != nil {
+	if err := setUp(); err != nil {
 		return err
 	}
 	if err := replica.Reset(ctx, tree); err != nil {

@@ -80,7 +80,14 @@ func (w *Workspace) StampIgnored(snapshot Snapshot) Stamps {
 	return stamps
 }
 
-// IgnoredChanges maps the files whose stamps differ to "created", "changed" or "deleted".
+// What can happen to an ignored file.
+const (
+	Created = "created"
+	Changed = "changed"
+	Deleted = "deleted"
+)
+
+// IgnoredChanges maps the files whose stamps differ to what happened to them.
 func (w *Workspace) IgnoredChanges(before, after Stamps) map[string]string {
 	changes := map[string]string{}
 	note := func(file, how string) {
@@ -95,14 +102,14 @@ func (w *Workspace) IgnoredChanges(before, after Stamps) map[string]string {
 		switch was, known := before[file]; {
 		case was == stamp || isProgram(filepath.Join(w.Root, file)):
 		case known:
-			note(file, "changed")
+			note(file, Changed)
 		default:
-			note(file, "created")
+			note(file, Created)
 		}
 	}
 	for file := range before {
 		if _, still := after[file]; !still && !fsutil.Exists(filepath.Join(w.Root, file)) {
-			note(file, "deleted")
+			note(file, Deleted)
 		}
 	}
 	return changes

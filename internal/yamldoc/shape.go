@@ -36,6 +36,8 @@ func (c shapeChecker) check(node *yaml.Node, typ reflect.Type, name string) erro
 	}
 	c.seen[visit{node, typ}] = true
 	switch typ.Kind() {
+	case reflect.Pointer:
+		return c.check(node, typ.Elem(), name)
 	case reflect.Struct, reflect.Map:
 		return c.checkMapping(node, typ, name)
 	case reflect.Slice:

@@ -1,0 +1,63 @@
+package checks
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/deputy/deputy/internal/round"
+)
+
+// lifetime bounds the harm of what a key cannot hold, such as an upgraded compiler.
+const lifetime = 24 * time.Hour
+
+// Cache is a folder of one project's results on trees that no agent has touched.
+type Cache string
+
+// Key is what a result depends on.
+type Key struct {
+	Tree    string   `json:"tree"`
+	Command string   `json:"command"`
+	Setup   []string `json:"setup"`
+	Copy    []string `json:"copy"`
+	JUnit   []string `json:"junit"`
+}
+
+func (c Cache) file(key Key) string {
+	encoded, _ := json.Marshal(key) // plain data
+	return filepath.Join(string(c), fmt.Sprintf("%x.json", sha256.Sum256(encoded)))
+}
+
+// Get returns nil unless there is a fresh and readable result.
+func (c Cache) Get(key Key) *Result {
+	var result Result
+	if expired(c.file(key)) || round.ReadJSON(c.file(key), &result) != nil {
+		return nil
+	}
+	return &result
+}
+
+// Put keeps a complete result, and drops those that have expired.
+func (c Cache) Put(key Key, result *Result) error {
+	if !result.Complete() {
+		return nil
+	}
+	if err := os.MkdirAll(string(c), 0o700); err != nil {
+		return err
+	}
+	entries, _ := os.ReadDir(string(c)) // tidying can wait
+	for _, entry := range entries {
+		if file := filepath.Join(string(c), entry.Name()); expired(file) {
+			os.Remove(file)
+		}
+	}
+	return round.WriteJSON(c.file(key), result)
+}
+
+func expired(file string) bool {
+	info, err := os.Stat(file)
+	return err != nil || time.Since(info.ModTime()).Abs() > lifetime
+}

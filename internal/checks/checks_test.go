@@ -1,0 +1,87 @@
+package checks
+
+import (
+	"os"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/deputy/deputy/internal/facts"
+	tk "github.com/deputy/deputy/internal/testkit"
+	"github.com/deputy/deputy/internal/testreport"
+)
+
+func failed(code int, root, output string, report testreport.Report) *Result {
+	lines := LineCounter{Root: root}
+	_, _ = lines.Write([]byte(output))
+	return &Result{Status: facts.CheckFailed, Exit: facts.Exit{ExitCode: &code}, Report: report, Lines: lines.Finish()}
+}
+
+func TestWhichFailuresTheBaseHadToo(t *testing.T) {
+	printed := func(root, output string) *Result { return failed(1, root, output, testreport.Report{}) }
+	tests := func(count int, ids ...string) *Result {
+		report := testreport.Report{Failed: count}
+		for _, id := range ids {
+			report.Tests = append(report.Tests, testreport.Test{ID: id, Status: testreport.Failed})
+		}
+		return failed(1, "/x", strings.Repeat("F", count), report)
+	}
+	lint := func(lines ...int) *Result {
+		var report testreport.Report
+		for _, line := range lines {
+			report.Problems = append(report.Problems, facts.Problem{File: "a.go", Line: line, Message: "unused"})
+		}
+		return failed(1, "/x", "", report)
+	}
+	timedOut, crashed := tests(1, "a"), tests(1, "a")
+	timedOut.TimedOut, crashed.Report.Broken = true, []testreport.Breakage{{Suite: "b"}}
+	endless := strings.Repeat("same\n", maxLines+1)
+
+	for name, c := range map[string]struct {
+		base, now *Result
+		want      bool
+	}{
+		"fewer failing tests":          {tests(2, "a", "b"), tests(1, "a"), true},
+		"another failing test":         {tests(1, "a"), tests(1, "b"), false},
+		"a failure without a name":     {tests(1, "a"), tests(2, "a"), false},
+		"a new crash":                  {tests(1, "a"), crashed, false},
+		"a time-out":                   {timedOut, timedOut, false},
+		"no base":                      {nil, tests(1, "a"), false},
+		"a lint error that moved":      {lint(3), lint(9), true},
+		"the same lint error twice":    {lint(3), lint(3, 9), false},
+		"other folders and times":      {printed("/b", "12:00:01 /b/x broke in 0.31s\nmore\n"), printed("/w", "12:00:09 /w/x broke in 2.5s"), true},
+		"another number":               {printed("/b", "1 failed\n"), printed("/w", "7 failed\n"), false},
+		"another exit code":            {printed("/b", ""), failed(2, "/w", "", testreport.Report{}), false},
+		"too much output to know well": {printed("/b", endless), printed("/w", endless), false},
+	} {
+		tk.Equal(t, name, Outcome{Result: c.now, Base: c.base}.AlreadyFailing(), c.want)
+	}
+}
+
+func TestTheCacheKeepsOnlyWhatIsCompleteAndFresh(t *testing.T) {
+	cache, key, result := Cache(t.TempDir()), Key{Tree: "t", Command: "c"}, failed(1, "/x", "line", testreport.Report{Failed: 1})
+	tk.Check(t, cache.Put(key, &Result{Status: facts.CheckError}))
+	tk.Equal(t, "a check that could not run", cache.Get(key), nil)
+	tk.Check(t, cache.Put(key, result))
+	tk.Equal(t, "the result", cache.Get(key), result)
+	old := time.Now().Add(-lifetime - time.Minute)
+	tk.Check(t, os.Chtimes(cache.file(key), old, old))
+	tk.Equal(t, "an old result", cache.Get(key), nil)
+}
+
+func FuzzLineCounter(f *testing.F) {
+	f.Add("/root/a: 12:00:01 took 3 ms\r\n\nlast", 3)
+	f.Fuzz(func(t *testing.T, output string, split int) {
+		whole, pieces := LineCounter{Root: "/root"}, LineCounter{Root: "/root"}
+		_, _ = whole.Write([]byte(output))
+		for piece := range slices.Chunk([]byte(output), max(split, 1)) {
+			_, _ = pieces.Write(piece)
+		}
+		if a, b := whole.Finish(), pieces.Finish(); a.Overflow || b.Overflow {
+			tk.Equal(t, "overflow", a.Overflow, b.Overflow)
+		} else {
+			tk.Equal(t, "lines", a, b)
+		}
+	})
+}

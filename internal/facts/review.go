@@ -1,0 +1,74 @@
+package facts
+
+import (
+	"slices"
+	"time"
+)
+
+// What a reviewer can say.
+const (
+	Pass  = "pass"
+	Fail  = "fail"
+	Block = "blocked"
+)
+
+// Verdicts lists what a reviewer can say.
+var Verdicts = []string{Pass, Fail, Block}
+
+// Review is where a run's review stands.
+type Review string
+
+// The states of a review.
+const (
+	ReviewPending Review = "pending"
+	ReviewPassed  Review = "passed"
+	ReviewFailed  Review = "failed"
+	ReviewBlocked Review = "blocked"
+	ReviewStale   Review = "stale"
+)
+
+// ChecksBlocker is the name by which a review waives the checks.
+const ChecksBlocker = "checks"
+
+// Verdict is a reviewer's word on one tree.
+type Verdict struct {
+	Verdict string    `json:"verdict"`
+	Tree    string    `json:"tree"`
+	Notes   string    `json:"notes,omitempty"`
+	Waived  []string  `json:"waived,omitempty"`
+	By      string    `json:"by"`
+	At      time.Time `json:"at"`
+	// ByExecutor means that it came from the side that does the work, and is no second opinion.
+	ByExecutor bool `json:"by_executor,omitempty"`
+}
+
+// Blockers returns what a passing review has to waive.
+func (r Result) Blockers() []string {
+	blockers := r.Tampering()
+	if r.CheckStatus != CheckPassed && r.CheckStatus != CheckNone && !r.OnlyOldFailures {
+		return slices.Insert(blockers, 0, ChecksBlocker)
+	}
+	return blockers
+}
+
+// Tampering returns the codes of the tampering flags.
+func (r Result) Tampering() []string {
+	return slices.DeleteFunc(slices.Clone(r.FlagCodes), func(code string) bool { return !IsTampering(code) })
+}
+
+// Where work is applied to.
+const (
+	ToFiles  = "files"
+	ToBranch = "branch"
+)
+
+// Applied says where a tree's change went.
+type Applied struct {
+	To       string    `json:"to"`
+	Tree     string    `json:"tree"`
+	Branch   string    `json:"branch,omitempty"`
+	Commit   string    `json:"commit,omitempty"`
+	PushedTo string    `json:"pushed_to,omitempty"` // a remote
+	Note     string    `json:"note,omitempty"`
+	At       time.Time `json:"at"`
+}

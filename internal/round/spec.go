@@ -1,0 +1,73 @@
+package round
+
+import (
+	"time"
+
+	"github.com/deputy/deputy/internal/environ"
+	"github.com/deputy/deputy/internal/facts"
+)
+
+// Spec is a round's orders. It holds no value from an environment.
+type Spec struct {
+	Version int    `json:"version"`
+	RunID   string `json:"run_id"`
+	Round   int    `json:"round"`
+	Title   string `json:"title"`
+
+	Project     string   `json:"project"`
+	Checkout    string   `json:"checkout,omitempty"` // empty to work in place
+	Commit      string   `json:"commit,omitempty"`
+	SharedBase  string   `json:"shared_base,omitempty"` // the file through which rivals agree on a base
+	Copy        []string `json:"copy,omitempty"`
+	Setup       []string `json:"setup"` // null to infer it
+	State       string   `json:"state"`
+	Snapshots   string   `json:"snapshots"`
+	MaxFileSize int64    `json:"max_file_size"`
+
+	Agent
+	ReadOnly bool          `json:"read_only,omitempty"`
+	Timeout  time.Duration `json:"timeout"` // for everything up to the agent's end
+
+	Checks       []string      `json:"checks,omitempty"`
+	Requested    []string      `json:"requested,omitempty"` // those of the checks that the brief or a verify names
+	CheckTimeout time.Duration `json:"check_timeout"`
+	CheckDir     string        `json:"check_dir"`
+	JUnit        []string      `json:"junit,omitempty"`
+	NoBaseline   bool          `json:"no_baseline,omitempty"`
+	ProveTests   bool          `json:"prove_tests,omitempty"`
+	Scope        []string      `json:"scope,omitempty"`
+
+	Sequel
+}
+
+// Agent is who does a round's work.
+type Agent struct {
+	Runner  string   `json:"runner"`
+	Command []string `json:"command"`
+	Args    []string `json:"args,omitempty"`
+	Model   string   `json:"model,omitempty"`
+	Effort  string   `json:"effort,omitempty"`
+	// ExitGrace is how long an agent may linger after its turn has ended.
+	ExitGrace time.Duration `json:"exit_grace"`
+}
+
+// Sequel is what a follow-up or a verification takes over.
+type Sequel struct {
+	// Continues means that an agent has worked in the workspace, so that it must be kept.
+	Continues bool `json:"continues,omitempty"`
+	// Previous names the folder with the last evidence.
+	Previous string `json:"previous,omitempty"`
+	// RebuildFrom is a later snapshot than that evidence's, if the workspace was edited since.
+	RebuildFrom string `json:"rebuild_from,omitempty"`
+	// Session is the agent's, to be resumed, and Spent what it has used so far.
+	Session string      `json:"session,omitempty"`
+	Spent   facts.Usage `json:"spent,omitzero"`
+	// Verifies is set if no agent is to run. It says how the round ended, which stays so.
+	Verifies *facts.Summary `json:"verifies,omitempty"`
+}
+
+// Environments reach the supervisor through a pipe, and never touch the disk.
+type Environments struct {
+	Agent    environ.Env `json:"agent"`
+	Commands environ.Env `json:"commands"` // for setup and checks
+}

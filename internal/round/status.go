@@ -1,0 +1,64 @@
+package round
+
+import (
+	"slices"
+
+	"github.com/deputy/deputy/internal/facts"
+	"github.com/deputy/deputy/internal/text"
+)
+
+const (
+	// MaxNote is the length of a note.
+	MaxNote  = 600
+	maxNotes = 5
+)
+
+// Status is what the supervisor has found out.
+type Status struct {
+	facts.Summary
+	facts.ListCounts
+	// Root is the user's folder from which the diff's paths start.
+	Root   string        `json:"root,omitempty"`
+	Checks []facts.Check `json:"checks,omitempty"`
+	// Notes are about the round, and Caveats about this recording of it.
+	Notes   []string `json:"notes,omitempty"`
+	Caveats []string `json:"caveats,omitempty"`
+
+	// The workspace when the agent started, when it ended, and after the checks.
+	StartTree   string `json:"start_tree,omitempty"`
+	AgentTree   string `json:"agent_tree,omitempty"`
+	CheckedTree string `json:"checked_tree,omitempty"`
+}
+
+// Note adds to Notes.
+func (s *Status) Note(note string) { s.Notes = withNote(s.Notes, note) }
+
+// Caveat adds to Caveats.
+func (s *Status) Caveat(note string) { s.Caveats = withNote(s.Caveats, note) }
+
+func withNote(notes []string, note string) []string {
+	if note = text.Line(note, MaxNote); len(notes) < maxNotes && !slices.Contains(notes, note) {
+		return append(notes, note)
+	}
+	return notes
+}
+
+// RoundChanged reports whether this round's agent may have changed a file.
+func (s *Status) RoundChanged() bool { return s.DiffIncomplete || s.AgentTree != s.StartTree }
+
+// SumUpChecks derives the summary's word on the checks.
+func (s *Status) SumUpChecks() {
+	s.CheckStatus = facts.Overall(s.Checks)
+	s.OnlyOldFailures = s.CheckStatus == facts.CheckFailed && !slices.ContainsFunc(s.Checks, facts.Check.Blocks)
+}
+
+// Outdate marks the checks as being about files that have changed since.
+func (s *Status) Outdate() {
+	s.Checks = slices.Clone(s.Checks)
+	for i := range s.Checks {
+		if check := &s.Checks[i]; check.Status != facts.CheckStale {
+			check.Was, check.Status, check.AlreadyFailing = check.Status, facts.CheckStale, false
+		}
+	}
+	s.SumUpChecks()
+}

@@ -1,0 +1,177 @@
+package supervisor
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/deputy/deputy/internal/checks"
+	"github.com/deputy/deputy/internal/evidence"
+	"github.com/deputy/deputy/internal/facts"
+	"github.com/deputy/deputy/internal/fsutil"
+	"github.com/deputy/deputy/internal/round"
+	"github.com/deputy/deputy/internal/testreport"
+	"github.com/deputy/deputy/internal/text"
+)
+
+// The shell's exit codes for a command that it could not start.
+const (
+	notExecutable = 126
+	notFound      = 127
+)
+
+// briefOutput is how much of a check's output is kept where its findings, or its success, say more.
+const briefOutput = 400
+
+// runChecks runs the checks on the result and then on the base, and records
+// the findings however far it got.
+func (s *supervisor) runChecks(ctx context.Context) error {
+	if len(s.status.Checks) == 0 {
+		return nil
+	}
+	if err := s.publish(); err != nil {
+		return err
+	}
+	turn, err := s.awaitTurn(ctx)
+	if err != nil {
+		return err
+	}
+	defer turn.Close()
+	seen := evidence.Observed{Outcomes: make([]checks.Outcome, len(s.status.Checks)), Written: map[string]string{}}
+	if err = s.checkResult(ctx, seen); err == nil && !s.spec.NoBaseline {
+		err = cmp.Or(s.publish(), s.checkBase(ctx, seen.Outcomes))
+	}
+	turn.Close()
+	return errors.Join(err, s.conclude(seen))
+}
+
+// awaitTurn keeps two runs of a project from checking at once, which would have them fight over ports.
+func (s *supervisor) awaitTurn(ctx context.Context) (*os.File, error) {
+	if err := os.MkdirAll(s.spec.CheckDir, 0o700); err != nil {
+		return nil, err
+	}
+	path := filepath.Join(s.spec.CheckDir, "turn.lock")
+	if turn, err := fsutil.TryLock(path); !errors.Is(err, fsutil.ErrLocked) {
+		return turn, err
+	}
+	s.say("waiting for the checks of another run of this project")
+	return fsutil.AwaitLock(ctx, path)
+}
+
+func (s *supervisor) checkResult(ctx context.Context, seen evidence.Observed) error {
+	s.status.CheckedTree = s.status.Changes.Tree
+	for i := range s.status.Checks {
+		if err := cmp.Or(context.Cause(ctx), s.publish()); err != nil {
+			return err
+		}
+		check, outcome := &s.status.Checks[i], &seen.Outcomes[i]
+		check.Tree = s.status.CheckedTree
+		s.say("check: %s", check.Command)
+		outcome.Result = s.runCheck(ctx, s.inWorkspace(round.ChecksLog), check)
+		if outcome.Result.Complete() && check.Status == facts.CheckFailed {
+			s.say("check failed, and runs once more: %s", check.Command)
+			outcome.Retry = s.runCheck(ctx, s.inWorkspace(round.ChecksLog), &facts.Check{Command: check.Command})
+			if check.Flaky = outcome.Flaky(); check.Flaky {
+				check.Reason = "flaky: a second try went differently"
+			}
+		}
+		s.say("check %s: %s", check.Status, check.Command)
+		if err := s.noteWritten(check.Command, seen.Written); err != nil {
+			return fmt.Errorf("cannot look at the files after a check: %w", err)
+		}
+	}
+	return context.Cause(ctx)
+}
+
+// noteWritten finds the files that a check changed, apart from the reports that it is meant to write.
+func (s *supervisor) noteWritten(command string, written map[string]string) error {
+	ctx, cancel := recordingContext()
+	defer cancel()
+	now, err := s.workspace.Snapshot(ctx)
+	if err != nil {
+		return err
+	}
+	paths, err := s.workspace.Differences(ctx, s.status.CheckedTree, now.Tree)
+	for _, path := range paths {
+		fromDir, _ := filepath.Rel("/"+s.workspace.Subdir(), "/"+path) // both are absolute
+		if !slices.ContainsFunc(s.spec.JUnit, func(glob string) bool { return doublestar.MatchUnvalidated(filepath.Clean(glob), fromDir) }) {
+			written[path] = cmp.Or(written[path], command)
+		}
+	}
+	s.status.CheckedTree = now.Tree
+	return err
+}
+
+// runCheck runs a check once, and fills in how that went.
+func (s *supervisor) runCheck(ctx context.Context, at place, check *facts.Check) *checks.Result {
+	limited, cancel := context.WithTimeout(ctx, s.spec.CheckTimeout)
+	defer cancel()
+	result := &checks.Result{}
+	ran, err := s.watch(limited, at, check.Command, result)
+	check.Exit, check.DurationMS = ran.Exit, ran.duration.Milliseconds()
+	check.LogCursor, check.Output = strconv.FormatInt(ran.logStart, 10), ran.lastLines
+	switch code := ran.ExitCode; {
+	case err != nil:
+		check.Status, check.Reason = facts.CheckError, text.Line(err.Error(), round.MaxNote)
+	case ran.Stopped && ctx.Err() != nil:
+		check.Status, check.Reason = facts.CheckError, "stopped, because the run was cancelled"
+	case ran.Stopped:
+		check.Status, check.Reason = facts.CheckFailed, fmt.Sprintf("stopped at its time limit of %v; raise check_timeout if it needs longer", s.spec.CheckTimeout)
+	case ran.Success():
+		check.Status = facts.CheckPassed
+	case code != nil && (*code == notFound || *code == notExecutable):
+		check.Status, check.Reason = facts.CheckError, "a program that it needs is missing or not executable"
+	default:
+		check.Status = facts.CheckFailed
+	}
+	result.Status, result.Exit, result.TimedOut = check.Status, ran.Exit, ran.Stopped
+	result.Report.Partial = result.Report.Partial || !result.Complete()
+	describeReport(check, result)
+	return result
+}
+
+func describeReport(check *facts.Check, result *checks.Result) {
+	report := result.Report
+	if check.Format = text.Line(result.Format(), 100); len(report.Runners) > 0 {
+		check.Tests = &facts.TestCounts{Passed: report.Passed, Failed: report.Failed, Skipped: report.Skipped}
+	}
+	switch passed := check.Status == facts.CheckPassed; {
+	case passed && report.Failed > 0: // as after "| tee" or "|| true"
+		check.Reason = "it exited 0, but its output shows " + text.Count(report.Failed, "failed test")
+		check.Output = ""
+	case passed && check.Tests != nil:
+		check.Output = ""
+	case passed, report.Failed+len(report.Broken)+len(report.Problems) > 0:
+		check.Output = text.LastLines(check.Output, briefOutput)
+	}
+}
+
+// watch runs a command and reads its output into result.
+func (s *supervisor) watch(ctx context.Context, at place, command string, result *checks.Result) (shellResult, error) {
+	scratch, err := os.MkdirTemp("", "deputy-check-")
+	if err != nil {
+		return shellResult{}, err
+	}
+	defer os.RemoveAll(scratch)
+	watcher, err := testreport.Watch(testreport.Options{Root: at.root, Dir: at.dir, Scratch: scratch, Env: at.env, JUnit: s.spec.JUnit})
+	if err != nil {
+		return shellResult{}, err
+	}
+	lines := &checks.LineCounter{Root: at.root}
+	at.env = at.env.With(watcher.Env())
+	ran, err := s.shell(ctx, at, command, io.MultiWriter(watcher, lines))
+	report, unreadable := watcher.Finish()
+	if unreadable != nil && at.log == round.ChecksLog {
+		s.status.Caveat(unreadable.Error())
+	}
+	result.Report, result.Lines = report, lines.Finish()
+	return ran, err
+}

@@ -1,0 +1,101 @@
+package terminal
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/deputy/deputy/brief"
+	"github.com/deputy/deputy/internal/api"
+	"github.com/deputy/deputy/internal/facts"
+	"github.com/deputy/deputy/internal/text"
+)
+
+// Decision writes what has been decided about a run, and what can be done next.
+func (p Printer) Decision(run api.Run) {
+	p.Outcome(run)
+	p.nextSteps(run)
+}
+
+// Outcome writes the review, and where the work went.
+func (p Printer) Outcome(run api.Run) {
+	if v := run.Verdict; v != nil {
+		about := fmt.Sprintf("  %s of tree %.12s, by %s", v.Verdict, v.Tree, v.By)
+		if v.ByExecutor {
+			about += ", the run's own executor"
+		}
+		p.field("review", reviewStyle(run.Review).Of("%s", run.Review), Dim.Of("%s", about))
+		if len(v.Waived) > 0 {
+			p.field("waived", Yellow.Of("%s", strings.Join(v.Waived, ", ")))
+		}
+		p.quote(firstLines(v.Notes, shortList))
+	}
+	if a := run.Applied; a != nil {
+		where := "to the project's files"
+		if a.To == facts.ToBranch {
+			where = fmt.Sprintf("to branch %s, as commit %.12s", a.Branch, a.Commit)
+		}
+		if a.PushedTo != "" {
+			where += ", and pushed to " + a.PushedTo
+		}
+		if run.Changes == nil || a.Tree != run.Changes.Tree {
+			where += " (an earlier state of the work)"
+		}
+		if p.field("applied", Green.Of("%s", where)); a.Note != "" {
+			p.field("", Yellow.Of("%s", a.Note))
+		}
+	}
+	if run.Discarded {
+		p.field("outcome", Yellow.Of("discarded"))
+	}
+}
+
+func reviewStyle(review facts.Review) Style {
+	return map[facts.Review]Style{facts.ReviewPassed: Green, facts.ReviewFailed: Red, facts.ReviewBlocked: Red, facts.ReviewStale: Yellow}[review]
+}
+
+func (p Printer) nextSteps(run api.Run) {
+	id, label := Short(run.RunID), "next"
+	step := func(when bool, command, why string) {
+		if when {
+			p.field(label, Cyan.Of("%-34s", "deputy "+strings.Replace(command, "RUN", id, 1)), Dim.Of("  %s", why))
+			label = ""
+		}
+	}
+	if !run.Done {
+		step(true, "wait RUN", "wait for it")
+		step(true, "logs -f RUN", "watch it")
+		return
+	}
+	open := !run.Discarded && (!run.Settled || run.Applied == nil) && run.Review != facts.ReviewPassed
+	stale, changed := run.CheckStatus == facts.CheckStale, run.Changes.Any()
+	wanting := run.State != facts.Finished || run.Review == facts.ReviewFailed || (len(run.Blockers()) > 0 && !stale)
+	followUp := "follow-up RUN"
+	if run.Round >= run.MaxRounds {
+		followUp += fmt.Sprintf(" --max-rounds %d", run.Round+1)
+	}
+	step(open && len(run.RivalRunIDs) > 0, "evidence -p compare RUN", "rank it among its rivals")
+	step(open && run.CheckStatus == facts.CheckFailed, "logs -s checks RUN", "the checks' whole output")
+	step(open && run.State != facts.Finished, "logs RUN", "what happened")
+	step(open && strings.Contains(run.Claim, text.Gap), "evidence -p claim RUN", "the whole last message")
+	step(open && stale, "verify RUN", "check the files as they are now")
+	step(open && changed, "diff RUN", "read the change")
+	step(open && wanting, followUp, "have the agent go on")
+	step(!run.Settled && !run.ReadOnly && (changed || run.Applied != nil) && (!wanting || run.Review == facts.ReviewPassed), "apply RUN", "take it")
+	step(run.Applied != nil || (run.Workspace == brief.InPlace && changed && !run.Discarded), "apply --undo RUN", "take it back")
+}
+
+// Undo writes what an undo would do.
+func (p Printer) Undo(plan api.Undone) {
+	if plan.Branch != "" {
+		p.Say("%s", plan.Branch)
+		return
+	}
+	verbs := map[string]string{"added": "restore", "modified": "revert", "deleted": "delete"}
+	p.Say("This changes %s in %s:", text.Count(len(plan.Files), "file"), plan.Root)
+	for _, file := range plan.Files {
+		p.Say("  %-8s %s", verbs[file.Status], oneLine(file.Path))
+	}
+	if plan.Applied == nil {
+		p.Line(Yellow.Of("Edits that you made while the agent was working cannot be told from its own, and go too."))
+	}
+}

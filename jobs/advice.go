@@ -1,0 +1,80 @@
+package jobs
+
+import (
+	"cmp"
+
+	"github.com/deputy/deputy/internal/api"
+	"github.com/deputy/deputy/internal/facts"
+)
+
+// next is one sentence of advice for a model that has just read a part of the evidence, or "" for the run.
+func (r *Run) next(read string) string {
+	switch {
+	case !r.State.Done() && r.CancelReason != "":
+		return "The run is being stopped; call poll with wait_seconds 45 until done is true."
+	case !r.State.Done():
+		return "Call poll with wait_seconds 45 until done is true; tail shows what the agent is doing."
+	case r.Discarded && r.Occupies != "":
+		return "The run is discarded; if its changes are still in the user's files, `deputy apply --undo` in their terminal takes them back."
+	case r.Discarded:
+		return "The run is discarded; nothing is left to do."
+	}
+	return cmp.Or(r.afterReview(), r.beforeReview(read))
+}
+
+func (r *Run) afterReview() string {
+	switch review, applied := r.review(), r.lastApplication(anywhere) != nil; {
+	case applied && r.settled() && len(r.Group) > 0:
+		return "The work is applied; report that, and cancel its rivals with discard."
+	case applied && r.settled():
+		return "The work is applied; report that, with the check results and any waiver or note."
+	case r.Drift != nil && review != facts.ReviewPassed && (r.CheckStatus != facts.CheckNone || r.Occupies != ""):
+		return "The files changed after the evidence; call verify with a new idempotency_key."
+	case review == facts.ReviewPassed && r.settled():
+		return "The work has passed and there is nothing to apply; report it."
+	case review == facts.ReviewPassed:
+		return "Call apply to put the work into the user's files, or onto a branch."
+	case review == facts.ReviewBlocked:
+		return "The review is blocked; ask the user how to go on."
+	case review == facts.ReviewFailed && r.Round >= r.MaxRounds:
+		return "The rounds are used up; tell the user what remains."
+	case review == facts.ReviewFailed:
+		return "Call follow_up with feedback, or cancel with discard."
+	}
+	return ""
+}
+
+func (r *Run) beforeReview(read string) string {
+	result, mend := r.result(), "call follow_up to have it mended."
+	if r.Round >= r.MaxRounds {
+		mend = "the rounds are used up, so tell the user what remains."
+	}
+	if read == "" {
+		mend = "call evidence to see what and why."
+	}
+	switch {
+	case r.State != facts.Finished && result.MayHaveChanged() && read == "":
+		return "The run did not finish (see reason); call evidence to see its partial work, or follow_up to resume it."
+	case r.State != facts.Finished && (result.Changes == nil || !result.MayHaveChanged() || result.CheckStatus == facts.CheckError):
+		return "The run did not finish (see reason, and tail for more); follow_up resumes it."
+	case r.ReadOnly:
+		return "The answer is the claim; if it is abridged with […], call evidence with part claim."
+	case len(r.Group) > 0 && read == "":
+		return "Once its rivals are done too, call evidence with part compare."
+	case len(result.Tampering()) > 0:
+		return "Tests or checks were tampered with, whatever the claim says; " + mend
+	case len(result.Blockers()) > 0:
+		return "The checks did not pass, whatever the claim says; " + mend
+	case result.DiffIncomplete && read == "":
+		return "The diff leaves out some of the changes; call evidence to see which."
+	case !result.MayHaveChanged() && r.settled():
+		return "The agent changed no file; compare its claim with the goal before you report success."
+	case read == api.PartSummary:
+		return "Call evidence with part diff to read the change, then review with this tree."
+	case read != "":
+		return "Call review with this tree and your verdict."
+	case result.CheckStatus == facts.CheckNone:
+		return "No checks ran, so the claim is unverified; call evidence and review the diff."
+	}
+	return "Call evidence and review the diff before you trust the claim."
+}

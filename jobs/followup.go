@@ -1,0 +1,163 @@
+package jobs
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/deputy/deputy/brief"
+	"github.com/deputy/deputy/internal/api"
+	"github.com/deputy/deputy/internal/config"
+	"github.com/deputy/deputy/internal/facts"
+	"github.com/deputy/deputy/internal/text"
+)
+
+const maxFeedback = 1 << 20
+
+// FollowUp starts the next round in the same workspace.
+func (s *Service) FollowUp(ctx context.Context, req api.FollowUpRequest) (api.Dispatched, error) {
+	asked := req
+	asked.RunID, asked.IdempotencyKey = "", ""
+	request := event{Key: req.IdempotencyKey, Fingerprint: fingerprint(api.OpFollowUp, asked), Text: req.Feedback}
+	return s.once(ctx, api.OpFollowUp, req.RunID, request, func(run Run, request event) (func(*Run) bool, error) {
+		if len(req.Feedback) > maxFeedback {
+			return nil, api.Errorf(api.Limit, "feedback has %d bytes, and the limit is 1 MiB; shorten it", len(req.Feedback))
+		}
+		if err := cmp.Or(run.inRound(req.Round), run.atRest("followed up")); err != nil {
+			return nil, err
+		}
+		c, project, o, err := s.settingsFor(run)
+		if err != nil {
+			return nil, err
+		}
+		agent := cmp.Or(req.Agent, run.Agent)
+		if _, err := s.admitAgent(c, project, agent, o.Brief); err != nil {
+			return nil, err
+		}
+		if run, err = s.look(ctx, run); err != nil {
+			return nil, err
+		}
+		if err := s.admitRound(run, req.MaxRounds, c); err != nil {
+			return nil, err
+		}
+		return func(r *Run) bool {
+			if r.MaxRounds = cmp.Or(req.MaxRounds, r.MaxRounds); agent != r.Agent {
+				o.Spec.Agent = o.agentSpec(c, agent)
+				r.setOrder(o)
+			}
+			return r.followUp(request, agent)
+		}, nil
+	})
+}
+
+func (s *Service) admitRound(run Run, asked int, c *config.Config) error {
+	if err := validMaxRounds(asked, c); err != nil || run.Round < cmp.Or(asked, run.MaxRounds) {
+		return err
+	}
+	var remains []string
+	if run.State != facts.Finished {
+		remains = append(remains, fmt.Sprintf("the round ended as %s (%s)", run.State, text.Line(run.Reason, 300)))
+	}
+	if blockers := run.result().Blockers(); len(blockers) > 0 {
+		remains = append(remains, s.whatRemains(run, blockers))
+	}
+	if v := run.Verdict; v != nil && v.Verdict != facts.Pass {
+		remains = append(remains, "the review says "+v.Verdict+" "+text.Quote(v.Notes))
+	}
+	fix := fmt.Sprintf("if the user wants another, repeat this with max_rounds %d", run.Round+1)
+	if run.Round >= c.MaxRoundsLimit {
+		fix = "no more are allowed unless the owner raises max_rounds_limit"
+	}
+	return api.Errorf(api.Limit, "the run has used its %s. What remains: %s. Report that; %s",
+		text.Count(run.Round, "round"), cmp.Or(strings.Join(remains, "; "), "no failing check and no tampering flag"), fix)
+}
+
+func validMaxRounds(asked int, c *config.Config) error {
+	switch {
+	case asked < 0:
+		return api.Errorf(api.InvalidArgument, "max_rounds is %d; give 1 to %d, or leave it out", asked, c.MaxRoundsLimit)
+	case asked > c.MaxRoundsLimit:
+		return api.Errorf(api.Limit, "max_rounds is %d, and the owner's max_rounds_limit is %d; ask for fewer", asked, c.MaxRoundsLimit)
+	}
+	return nil
+}
+
+// Verify records the workspace and runs the checks again, in the background.
+func (s *Service) Verify(ctx context.Context, req api.VerifyRequest) (api.Dispatched, error) {
+	asked := api.VerifyRequest{Checks: req.Checks}
+	request := event{Key: req.IdempotencyKey, Fingerprint: fingerprint(api.OpVerify, asked), Text: strings.Join(req.Checks, "\n")}
+	return s.once(ctx, api.OpVerify, req.RunID, request, func(run Run, request event) (func(*Run) bool, error) {
+		if err := run.atRest("verified"); err != nil {
+			return nil, err
+		}
+		c, _, o, err := s.settingsFor(run)
+		switch {
+		case err != nil:
+			return nil, err
+		case !s.wasWorkedOn(run):
+			return nil, api.Errorf(api.Conflict, "no agent has started in this run, so there is nothing to verify; call follow_up to try again")
+		case run.ReadOnly && len(req.Checks) > 0:
+			return nil, api.Errorf(api.InvalidArgument, "a read_only run runs no checks; leave checks out")
+		}
+		o.MoreChecks = withoutRepeats(o.MoreChecks, req.Checks)
+		if err := cmp.Or(validBrief(brief.Brief{Goal: "-", Checks: req.Checks}), validBrief(brief.Brief{Goal: "-", Checks: o.MoreChecks}), c.CheckSandbox()); err != nil {
+			return nil, err
+		}
+		return func(r *Run) bool {
+			if len(req.Checks) > 0 {
+				r.setOrder(o)
+			}
+			return r.verify(request)
+		}, nil
+	})
+}
+
+// once makes the change that admit returns, unless the request's key shows that it has been made.
+func (s *Service) once(ctx context.Context, op, ref string, request event, admit func(Run, event) (func(*Run) bool, error)) (api.Dispatched, error) {
+	return withTurn(ctx, s, op, ref, func(run Run) (api.Dispatched, error) {
+		if err := requireKey(request.Key); err != nil {
+			return api.Dispatched{}, err
+		}
+		if replayed, err := s.replayed(run, request); replayed || err != nil {
+			return api.Dispatched{Run: s.view(run), Replayed: true}, err
+		}
+		request.By = api.CallerOf(ctx).Name
+		change, err := admit(run, request)
+		if err != nil {
+			return api.Dispatched{}, err
+		}
+		run, err = s.update(run.ID, change)
+		return api.Dispatched{Run: s.view(run)}, err
+	})
+}
+
+// fingerprint identifies a request whose fields are left out when empty.
+func fingerprint(op string, request any) string {
+	encoded, _ := api.Encode(request) // plain data
+	return fmt.Sprintf("%s-%x", op, sha256.Sum256(encoded))
+}
+
+// settingsFor returns today's settings, and the run's own.
+func (s *Service) settingsFor(run Run) (c *config.Config, project config.Project, o order, err error) {
+	if c, err = s.currentSettings(); err != nil {
+		return nil, project, o, err
+	}
+	if project, err = config.Find(c.ProjectList(), run.ProjectID); err != nil {
+		return nil, project, o, api.Errorf(api.NotFound, "the run's project %s has left the settings; the owner can register it again under its old name", text.Quote(run.ProjectName))
+	}
+	o, err = s.order(run.ID)
+	return c, project, o, err
+}
+
+func withoutRepeats(lists ...[]string) (all []string) {
+	seen := map[string]bool{"": true}
+	for _, item := range slices.Concat(lists...) {
+		if !seen[item] {
+			all, seen[item] = append(all, item), true
+		}
+	}
+	return all
+}

@@ -1,0 +1,113 @@
+package jobs
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/deputy/deputy/internal/api"
+	"github.com/deputy/deputy/internal/facts"
+	"github.com/deputy/deputy/internal/text"
+)
+
+// The kinds of event, besides the states in which a round ends.
+const (
+	kindDispatch = "dispatch"
+	kindCancel   = "cancel"
+	kindDiscard  = "discard"
+	kindFollowUp = "follow_up"
+	kindVerify   = "verify"
+	kindVerified = "verified"
+	kindEdited   = "edited"
+	kindReview   = "review"
+	kindApply    = "apply"
+	kindPush     = "push"
+	kindUndo     = "undo"
+)
+
+const (
+	byDeputy  = "deputy"
+	byAutoFix = "auto_fix"
+)
+
+// event is an entry of a run's history. That of a follow-up or a verification also holds its key.
+type event struct {
+	At          time.Time `json:"at"`
+	Round       int       `json:"round"`
+	By          string    `json:"by"`
+	Kind        string    `json:"kind"`
+	Text        string    `json:"text,omitempty"`
+	Key         string    `json:"key,omitempty"`
+	Fingerprint string    `json:"fingerprint,omitempty"`
+}
+
+// unsaved is what goes into the same transaction as a change of the run.
+type unsaved struct {
+	events [][]byte
+	order  []byte
+}
+
+// TakeUnsaved hands a store the new entries of the run's history, and its order if that is new.
+func (r *Run) TakeUnsaved() (events [][]byte, order []byte) {
+	events, order, r.unsaved = r.unsaved.events, r.unsaved.order, unsaved{}
+	return events, order
+}
+
+func (r *Run) record(e event) {
+	e.At, e.Round = facts.Now(), r.Round
+	encoded, _ := json.Marshal(e) // plain data
+	r.unsaved.events = append(r.unsaved.events, encoded)
+}
+
+func (s *Service) history(id string) ([]event, error) {
+	stored, err := s.store.History(id)
+	events := make([]event, len(stored))
+	for i := range stored {
+		if err := json.Unmarshal(stored[i], &events[i]); err != nil {
+			return nil, fmt.Errorf("the history of run %s is damaged: %w", id, err)
+		}
+	}
+	return events, err
+}
+
+// replayed reports whether a request's key was used for the same request before.
+func (s *Service) replayed(run Run, request event) (bool, error) {
+	events, err := s.history(run.ID)
+	for _, e := range events {
+		if e.Key != request.Key {
+			continue
+		}
+		if e.Fingerprint != request.Fingerprint {
+			return false, api.Errorf(api.Conflict, "idempotency_key %s belongs to a different request, the %s of round %d of run %s; use a new key",
+				text.Quote(e.Key), e.Kind, e.Round, run.ID)
+		}
+		return true, nil
+	}
+	return false, err
+}
+
+// historyText indents what people wrote, so that it cannot pose as an entry.
+func (s *Service) historyText(id string) (string, error) {
+	events, err := s.history(id)
+	var out strings.Builder
+	for _, e := range events {
+		fmt.Fprintf(&out, "%s round %d, %s: %s\n", e.At.Format(time.RFC3339), e.Round, text.Line(e.By, 200), e.Kind)
+		for line := range strings.Lines(strings.TrimSpace(text.Plain(e.Text))) {
+			out.WriteString("    " + strings.TrimSuffix(line, "\n") + "\n")
+		}
+	}
+	return out.String(), err
+}
+
+// describe sums a result up in one line.
+func describe(r facts.Result) string {
+	if r.Changes == nil {
+		return ""
+	}
+	line := fmt.Sprintf("Tree %.12s: %s changed, checks %s", r.Changes.Tree, text.Count(r.Changes.FilesChanged, "file"), r.CheckStatus)
+	if len(r.FlagCodes) > 0 {
+		line += ", flags " + strings.Join(r.FlagCodes, ", ")
+	}
+	return line + "."
+}

@@ -1,0 +1,82 @@
+package jobs
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/deputy/deputy/internal/evidence"
+	"github.com/deputy/deputy/internal/fsutil"
+	"github.com/deputy/deputy/internal/round"
+	"github.com/deputy/deputy/internal/workspace"
+)
+
+func (s *Service) workspaceOf(run Run) (*workspace.Workspace, error) {
+	return workspace.Load(s.stepDir(run).RunPath(round.WorkspaceFile))
+}
+
+// look notices whether a done run's workspace has changed since its evidence.
+// It needs the run's turn. A workspace that is gone has not changed.
+func (s *Service) look(ctx context.Context, run Run) (Run, error) {
+	if !run.State.Done() || run.Changes == nil || run.Discarded {
+		return run, nil
+	}
+	w, err := s.workspaceOf(run)
+	if err != nil || !w.Intact() {
+		return run, err
+	}
+	now, err := w.Snapshot(ctx)
+	if err != nil {
+		return run, fmt.Errorf("cannot look at the workspace %s: %w", w.Root, err)
+	}
+	status, err := s.folder(run, run.Folder).Status()
+	if err != nil {
+		return run, err
+	}
+	var found *drift
+	switch unchanged := now.Tree == run.Changes.Tree || now.Tree == status.CheckedTree; {
+	case unchanged && run.Drift == nil, run.Drift != nil && now.Tree == run.Drift.Tree:
+		return run, nil
+	case !unchanged:
+		if found, err = s.recordDrift(ctx, run, w, now, status); err != nil {
+			return run, err
+		}
+	}
+	updated, err := s.update(run.ID, func(r *Run) bool {
+		r.Drift, r.Revision = found, r.Revision+1
+		r.record(event{By: byDeputy, Kind: kindEdited, Text: fmt.Sprintf("The workspace now holds tree %.12s.", r.tree())})
+		return true
+	})
+	if err != nil {
+		return run, err
+	}
+	if old := run.Drift; old != nil && old.Folder != "" {
+		_ = fsutil.RemoveTree(string(s.folder(run, old.Folder))) // only disk space is at stake
+	}
+	return updated, nil
+}
+
+func (s *Service) recordDrift(ctx context.Context, run Run, w *workspace.Workspace, now workspace.Snapshot, status round.Status) (*drift, error) {
+	status.Outdate()
+	if w.InPlace() {
+		return &drift{Tree: now.Tree, Result: status.Result}, nil
+	}
+	spec, err := s.folder(run, run.Folder).Spec()
+	if err != nil {
+		return nil, err
+	}
+	name := fmt.Sprintf("%d.edited-%.12s", run.Round, now.Tree)
+	dir := s.folder(run, name)
+	if err := errors.Join(fsutil.RemoveTree(string(dir)), dir.Create()); err != nil {
+		return nil, err
+	}
+	status.Caveats = nil
+	recorder := evidence.Recorder{Workspace: w, Dir: dir, Spec: spec, Status: &status}
+	if err := recorder.RecordDiff(ctx, now); err != nil {
+		return nil, err
+	}
+	if err := recorder.Conclude(ctx, evidence.Observed{}); err != nil {
+		return nil, err
+	}
+	return &drift{Tree: now.Tree, Result: status.Result, Folder: name}, dir.WriteStatus(status)
+}

@@ -1,0 +1,83 @@
+package jobs
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/deputy/deputy/internal/api"
+	"github.com/deputy/deputy/internal/text"
+)
+
+const minPrefix = 8
+
+// lookUp authorizes a call and finds its run.
+func (s *Service) lookUp(ctx context.Context, op, ref string) (Run, error) {
+	caller, err := api.Authorize(ctx, op)
+	if err != nil {
+		return Run{}, err
+	}
+	prefix := strings.ToLower(strings.TrimSpace(ref))
+	if len(prefix) < minPrefix {
+		return Run{}, api.Errorf(api.InvalidArgument, "run_id %s is too short; give a run's id, or its first %d characters", text.Quote(ref), minPrefix)
+	}
+	runs, err := s.store.FindRuns(prefix)
+	switch {
+	case err != nil:
+		return Run{}, err
+	case len(runs) > 1:
+		return Run{}, api.Errorf(api.InvalidArgument, "several runs start with %s; give more of the id", prefix)
+	case len(runs) == 0 || !caller.Sees(runs[0].ProjectID):
+		return Run{}, api.Errorf(api.NotFound, "there is no run %s; list_runs (`deputy ls`) shows them", text.Quote(ref))
+	}
+	return runs[0], nil
+}
+
+func (s *Service) run(id string) (Run, error) {
+	runs, err := s.store.FindRuns(id)
+	if err != nil {
+		return Run{}, err
+	}
+	if len(runs) == 0 {
+		return Run{}, fmt.Errorf("run %s is not in the database", id)
+	}
+	return runs[0], nil
+}
+
+// roundToRead returns a round by its number, where 0 is the current one.
+func (r *Run) roundToRead(n int) (int, *work, error) {
+	switch {
+	case n == 0 || n == r.Round:
+		return r.Round, &r.work, nil
+	case n < 0 || n > r.Round:
+		return 0, nil, api.Errorf(api.NotFound, "this run has no round %d; it is in round %d", n, r.Round)
+	}
+	return n, &r.Earlier[n-1], nil
+}
+
+// inRound keeps a late duplicate of a write from hitting the next round.
+func (r *Run) inRound(n int) error {
+	n, _, err := r.roundToRead(n)
+	if err == nil && n != r.Round {
+		return api.Errorf(api.Stale, "round %d is over, and the run is in round %d; poll it before you decide", n, r.Round)
+	}
+	return err
+}
+
+// atRest refuses a run that is still at work, or that was given up.
+func (r *Run) atRest(verb string) error {
+	switch {
+	case r.Discarded:
+		return api.Errorf(api.Conflict, "the run was discarded, so it cannot be %s; dispatch a new one", verb)
+	case !r.State.Done():
+		return api.Errorf(api.Conflict, "the run is %s, and can be %s once it is done; wait for that (poll, or `deputy wait`), or cancel it", r.State, verb)
+	}
+	return nil
+}
+
+func (r *Run) hasEvidence() error {
+	if r.Changes == nil {
+		return api.Errorf(api.Conflict, "the run ended as %s with no recorded files; call verify to record them, or follow_up to try again", r.State)
+	}
+	return nil
+}

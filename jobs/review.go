@@ -1,0 +1,137 @@
+package jobs
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/deputy/deputy/internal/api"
+	"github.com/deputy/deputy/internal/facts"
+	"github.com/deputy/deputy/internal/text"
+)
+
+const (
+	maxNotes = 64 << 10
+	// maxNotesShown is how much of them the run carries; the history has all.
+	maxNotesShown = 1500
+)
+
+// Review records a verdict on the run's current tree.
+func (s *Service) Review(ctx context.Context, req api.ReviewRequest) (api.Run, error) {
+	return withTurn(ctx, s, api.OpReview, req.RunID, func(run Run) (api.Run, error) {
+		if err := cmp.Or(run.inRound(req.Round), run.atRest("reviewed"), run.hasEvidence(), validReview(req)); err != nil {
+			return api.Run{}, err
+		}
+		run, err := s.look(ctx, run)
+		if err != nil {
+			return api.Run{}, err
+		}
+		verdict, err := s.verdictOn(run, req, api.CallerOf(ctx))
+		if err != nil {
+			return api.Run{}, err
+		}
+		run, err = s.update(run.ID, func(r *Run) bool { return r.judge(verdict, req.Notes) })
+		return s.view(run), err
+	})
+}
+
+func validReview(req api.ReviewRequest) error {
+	switch {
+	case !slices.Contains(facts.Verdicts, req.Verdict):
+		return api.Errorf(api.InvalidArgument, "unknown verdict %s; %s", text.Quote(req.Verdict), text.Choices(req.Verdict, facts.Verdicts))
+	case len(strings.TrimSpace(req.Tree)) < minPrefix:
+		return api.Errorf(api.InvalidArgument, "tree is missing or too short; give the tree of the evidence that you read")
+	case len(req.Notes) > maxNotes:
+		return api.Errorf(api.Limit, "notes has %d bytes, and the limit is 64 KB; shorten it", len(req.Notes))
+	case len(req.Waive) > 0 && req.Verdict == facts.Pass && strings.TrimSpace(req.Notes) == "":
+		return api.Errorf(api.InvalidArgument, "a waiver needs notes that say why it is acceptable")
+	}
+	known := append([]string{facts.ChecksBlocker}, facts.FlagCodes...)
+	for _, name := range req.Waive {
+		if !slices.Contains(known, name) {
+			return api.Errorf(api.InvalidArgument, "cannot waive %s; %s", text.Quote(name), text.Choices(name, known))
+		}
+	}
+	return nil
+}
+
+func (s *Service) verdictOn(run Run, req api.ReviewRequest, caller api.Caller) (facts.Verdict, error) {
+	result := run.result()
+	v := facts.Verdict{
+		Verdict: req.Verdict, Tree: result.Changes.Tree, Notes: text.Abridge(req.Notes, maxNotesShown),
+		By: caller.Name, ByExecutor: caller.Role == api.Executor, At: facts.Now(),
+	}
+	switch {
+	case v.Tree != run.tree():
+		return v, api.Errorf(api.Stale, "the project's files have changed since the evidence; call verify, read the new evidence, and review that")
+	case !strings.HasPrefix(v.Tree, strings.ToLower(strings.TrimSpace(req.Tree))):
+		return v, api.Errorf(api.Stale, "tree %s is not the run's current tree; read the evidence again, and review that", text.Quote(req.Tree))
+	case v.Verdict != facts.Pass:
+		return v, nil
+	}
+	waived := func(name string) bool { return slices.Contains(req.Waive, name) }
+	if standing := slices.DeleteFunc(result.Blockers(), waived); len(standing) > 0 {
+		fix := "have that mended with follow_up"
+		if result.CheckStatus == facts.CheckStale || result.CheckStatus == facts.CheckError {
+			fix = "call verify to run the checks again, or follow_up"
+		}
+		return v, api.Errorf(api.Conflict, "the work cannot pass: %s. Either %s, or accept it with waive: %s and notes that say why",
+			s.whatRemains(run, standing), fix, strings.Join(standing, ", "))
+	}
+	v.Waived = result.Blockers()
+	return v, nil
+}
+
+// judge leaves the run alone if this is a repeat of its verdict.
+func (r *Run) judge(v facts.Verdict, wholeNotes string) bool {
+	if old := r.Verdict; old != nil && old.Verdict == v.Verdict && old.Tree == v.Tree && old.Notes == v.Notes && old.By == v.By && slices.Equal(old.Waived, v.Waived) {
+		return false
+	}
+	r.Verdict, r.Revision = &v, r.Revision+1
+	summary := fmt.Sprintf("%s of tree %.12s", v.Verdict, v.Tree)
+	if len(v.Waived) > 0 {
+		summary += ", waiving " + strings.Join(v.Waived, ", ")
+	}
+	if v.ByExecutor {
+		summary += ", by the executor"
+	}
+	r.record(event{By: v.By, Kind: kindReview, Text: summary + "\n" + wholeNotes})
+	return true
+}
+
+// whatRemains spells some of a run's blockers out.
+func (s *Service) whatRemains(run Run, blockers []string) string {
+	found, err := s.leadingFindings(run, &run.work)
+	if err != nil {
+		return strings.Join(blockers, ", ")
+	}
+	var parts, failing []string
+	if slices.Contains(blockers, facts.ChecksBlocker) {
+		for _, check := range found.Checks {
+			if check.Blocks() {
+				parts = append(parts, fmt.Sprintf("`%s` %s", text.Line(check.Command, 120), checkVerbs[check.Status]))
+			}
+		}
+		for _, failure := range found.Failures {
+			failing = append(failing, failure.Test)
+		}
+		if len(failing) > 0 {
+			parts = append(parts, "failing: "+text.Some(failing))
+		}
+		if run.VerifyError != "" {
+			parts = append(parts, run.VerifyError)
+		}
+	}
+	for _, code := range blockers {
+		if at := slices.IndexFunc(found.Flags, func(f facts.Flag) bool { return f.Code == code }); at >= 0 {
+			parts = append(parts, code+" ("+text.Line(found.Flags[at].Detail, 200)+")")
+		}
+	}
+	return text.Abridge(cmp.Or(strings.Join(parts, "; "), strings.Join(blockers, ", ")), 2500)
+}
+
+var checkVerbs = map[facts.CheckStatus]string{
+	facts.CheckFailed: "failed", facts.CheckError: "could not run", facts.CheckPending: "did not run", facts.CheckStale: "is stale, since the files changed after it ran",
+}

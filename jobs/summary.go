@@ -1,0 +1,136 @@
+package jobs
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"path/filepath"
+	"slices"
+	"strconv"
+
+	"github.com/deputy/deputy/internal/api"
+	"github.com/deputy/deputy/internal/facts"
+	"github.com/deputy/deputy/internal/round"
+	"github.com/deputy/deputy/internal/text"
+)
+
+const (
+	maxCommandShown = 1 << 10
+	// summaryReserve is for the cursor, the advice, and the names of lists that are left out when empty.
+	summaryReserve = 700
+	// leadingBytes of the findings are enough for a prompt or an error message.
+	leadingBytes = 48 << 10
+)
+
+// summarize fills a page with the checks and then the findings. Its cursor
+// counts checks, and past those the bytes of the findings file.
+func (s *Service) summarize(e *api.Evidence, run Run, w *work, cursor string, blind error) error {
+	at, err := parseCursor(cursor)
+	if err != nil {
+		return err
+	}
+	found, all, err := s.findings(run, e.Round, w)
+	if err != nil {
+		return err
+	}
+	if e.Findings = found; blind != nil {
+		found.Notes = append(found.Notes, text.Line("It is unknown whether the files have changed since: "+blind.Error(), round.MaxNote))
+	}
+	if cursor != "" { // to leave room for the longest item
+		found.Notes, found.Verdict, found.Reason = nil, nil, ""
+	}
+	room, started := api.MaxReply-jsonSize(e)-summaryReserve, at
+	fits := func(item any) bool {
+		room -= jsonSize(item) + 1
+		if e.More = room < 0 && (cursor == "" || at > started); e.More {
+			e.NextCursor = strconv.FormatInt(at, 10)
+		}
+		return !e.More
+	}
+	for ; at < int64(len(all.checks)); at++ {
+		if !fits(all.checks[at]) {
+			return nil
+		}
+		found.Checks = append(found.Checks, all.checks[at])
+	}
+	for record, err := range round.Records[facts.Finding](all.file, at-int64(len(all.checks))) {
+		if cursor != "" && (errors.As(err, new(*json.SyntaxError)) || errors.As(err, new(*json.UnmarshalTypeError))) {
+			return badCursor(cursor)
+		}
+		if err != nil || !fits(record.Item) {
+			return err
+		}
+		found.Add(record.Item)
+		at += record.Size
+	}
+	return nil
+}
+
+// pagedFindings is what findings leaves for its caller to take from.
+type pagedFindings struct {
+	checks []facts.Check
+	file   string
+}
+
+// findings returns a round's evidence with its lists still empty.
+func (s *Service) findings(run Run, n int, w *work) (*api.Findings, pagedFindings, error) {
+	dir := s.folder(run, cmp.Or(w.evidenceFolder(), round.Name(n, w.Verifications)))
+	status, err := dir.Status()
+	if err != nil {
+		return nil, pagedFindings{}, err
+	}
+	result := w.result()
+	found := &api.Findings{
+		Root: status.Root, Agent: w.Agent, Reason: w.Reason, Usage: w.Usage,
+		Changes: result.Changes, DiffIncomplete: result.DiffIncomplete, CheckStatus: result.CheckStatus, OnlyOldFailures: result.OnlyOldFailures,
+		FlagCodes: orEmpty(result.FlagCodes), Blockers: orEmpty(result.Blockers()), Review: w.review(), Verdict: w.Verdict,
+		ListCounts: status.ListCounts, Notes: slices.Concat(status.Notes, status.Caveats), Checks: []facts.Check{}, Lists: facts.NoLists(),
+	}
+	if result.Tests != nil {
+		found.Tests.TestTotals = *result.Tests
+	}
+	if w.VerifyError != "" {
+		found.Notes = append(found.Notes, text.Line(w.VerifyError, round.MaxNote))
+	}
+	if w.Drift != nil && w.State.Done() {
+		status.Outdate()
+		found.Notes = append(found.Notes, driftNote(w.Drift))
+	}
+	all := pagedFindings{checks: status.Checks}
+	if result.Changes != nil {
+		all.file = dir.Path(round.FindingsFile)
+	}
+	for i := range all.checks {
+		check := &all.checks[i]
+		if check.Command = text.Abridge(check.Command, maxCommandShown); check.LogCursor != "" {
+			check.LogCursor = logCursor(filepath.Base(string(s.folder(run, cmp.Or(w.Folder, round.Name(n, 0))).Round())), check.LogCursor)
+		}
+	}
+	return found, all, nil
+}
+
+func driftNote(d *drift) string {
+	if d.Folder == "" {
+		return "The project's files have changed since this was recorded; verify records them again."
+	}
+	return "The workspace was edited after the round. The diff and the flags include those edits; verify runs the checks on them."
+}
+
+// leadingFindings returns the checks, and the most important of the findings.
+func (s *Service) leadingFindings(run Run, w *work) (*api.Findings, error) {
+	found, all, err := s.findings(run, run.Round, w)
+	if err != nil {
+		return nil, err
+	}
+	found.Checks = all.checks
+	var read int64
+	for record, err := range round.Records[facts.Finding](all.file, 0) {
+		if read += record.Size; err != nil || read > leadingBytes {
+			return found, err
+		}
+		found.Add(record.Item)
+	}
+	return found, nil
+}
+
+func orEmpty(list []string) []string { return append([]string{}, list...) }
