@@ -15,8 +15,9 @@ var layers = [][]string{
 	{"internal/daemon", "internal/demo"},
 	{"internal/doctor", "store"},
 	{"mcp", "internal/client", "internal/terminal", "jobs"},
-	{"internal/supervisor", "internal/config", "internal/auth"},
-	{"internal/api", "internal/workspace"},
+	{"internal/supervisor", "internal/config", "internal/auth", "internal/report", "internal/feedback"},
+	{"internal/evidence"},
+	{"internal/api", "internal/workspace", "internal/apply", "internal/checks", "internal/flags"},
 }
 
 func TestImportsPointOneWay(t *testing.T) {

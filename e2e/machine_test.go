@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -156,6 +157,39 @@ func (m *machine) files(id string) (files []string) {
 	return files
 }
 
+// flags returns a line with the code and the path or test of each flag.
+func (m *machine) flags(id string) string {
+	var lines []string
+	for _, f := range m.evidence(id).Flags {
+		lines = append(lines, strings.TrimSpace(f.Code+" "+cmp.Or(f.Test, f.Path)))
+	}
+	return strings.Join(lines, "\n")
+}
+
+// passed dispatches a run, passes it, and returns its id.
+func (m *machine) passed(args ...string) string {
+	m.t.Helper()
+	id := m.run(facts.Finished, args...).RunID
+	m.deputy("review", id, "pass")
+	return id
+}
+
+// followUp starts the next round and expects it to finish.
+func (m *machine) followUp(id string, args ...string) api.Run {
+	m.t.Helper()
+	return m.wait(m.deputy(append([]string{"follow-up", "--detach", id}, args...)...), facts.Finished)
+}
+
+// refused runs a command that must fail with all of parts in its message.
+func (m *machine) refused(args []string, parts ...string) {
+	m.t.Helper()
+	out := m.try(args...)
+	if out.code == 0 {
+		m.t.Fatalf("deputy %s succeeded:\n%s", strings.Join(args, " "), out.stdout)
+	}
+	tk.Contains(m.t, out.stderr, parts...)
+}
+
 func (m *machine) awaitRunning(id string) {
 	m.t.Helper()
 	tk.Eventually(m.t, "the run is running", func() bool {
@@ -206,6 +240,11 @@ func (m *machine) supervisorOf(id string) int {
 	pids := m.processes("supervise " + filepath.Join(m.state, "runs", id))
 	tk.Equal(m.t, "supervisors", len(pids), 1)
 	return pids[0]
+}
+
+func (m *machine) killSupervisor(id string) {
+	m.t.Helper()
+	tk.Check(m.t, syscall.Kill(m.supervisorOf(id), syscall.SIGKILL))
 }
 
 // sleeper returns a command that sleeps for long under a name that only this machine's processes have.

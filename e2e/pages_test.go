@@ -63,10 +63,10 @@ func TestALargeResultComesInPages(t *testing.T) {
 		for _, omission := range page.Omitted {
 			omitted = append(omitted, omission.Path)
 		}
-		tk.Contains(t, page.Notes[0], "The diff is incomplete")
+		tk.Equal(t, "flag codes", page.FlagCodes, []string{facts.SnapshotIncomplete})
 	}
 	tk.Equal(t, "checks, files and omissions", []int{len(slices.Compact(checks)), len(slices.Compact(files)), len(slices.Compact(omitted))}, []int{12, 600, 300})
-	tk.Equal(t, "lines for files in the command's report", strings.Count(m.deputy("evidence", id), "added    目录/"), 600)
+	tk.Contains(t, m.deputy("evidence", id), "- added `目录/1099.txt` (+1 -0)\n- and 500 more\n")
 
 	var diff, log strings.Builder
 	for _, page := range pages[api.Evidence](t, c, "evidence", run+`"part":"diff",`, "") {
@@ -136,4 +136,26 @@ func TestPollWakesOnARevisionAndShowsActivity(t *testing.T) {
 	}()
 	m.openGate()
 	tk.Contains(t, <-polled, `"state":"verifying"`, fmt.Sprintf(`"revision":%d`, revision+1))
+}
+
+func TestTheFirstPageOfAHugeSummaryHasTheStartOfEveryList(t *testing.T) {
+	m := newMachine(t)
+	tk.Write(t, m.project, tk.Files{"test.sh": `echo TAP version 13; [ -d many ] && not="not "; seq 10000 | sed "s/.*/${not}ok & - 测试 &/"; echo 1..10000; [ ! -d many ]`})
+	id := m.run(facts.Finished, "mkdir many; cd many; seq 5000 | xargs touch; echo All tests pass.", "--check=sh test.sh", "--scope=src/**").RunID
+	c := m.httpClient("reviewer")
+	all := pages[api.Evidence](t, c, "evidence", `"run_id":"`+id+`",`, "")
+
+	first := all[0]
+	tk.Equal(t, "totals", []int{first.Changes.FilesChanged, first.Tests.Failed, first.Tests.RegressedCount, first.FailureCount}, []int{5000, 10000, 10000, 10000})
+	tk.Equal(t, "the first flags", []string{first.Flags[0].Code, first.Flags[1].Code}, []string{facts.ClaimContradicted, facts.OutOfScope})
+	tk.Equal(t, "the first failure", []string{first.Failures[0].Test, first.Tests.Regressed[0], first.Files[0].Path}, []string{"测试 1", "测试 1", "many/1"})
+
+	joined := facts.NoLists()
+	for _, page := range all {
+		joined.Append(page.Lists)
+	}
+	tk.Equal(t, "the joined lists", []int{len(joined.Files), len(joined.Failures), len(joined.Flags)}, []int{5000, 10000, first.FlagCount})
+	tk.Equal(t, "regressed tests", len(slices.Compact(slices.Sorted(slices.Values(joined.Tests.Regressed)))), 10000)
+	tk.Equal(t, "the report fits a pull request", len(m.deputy("evidence", id)) < 65536, true)
+	tk.Contains(t, c.call("evidence", `{"run_id":"`+id+`","cursor":"7"}`), "invalid_argument: cursor")
 }

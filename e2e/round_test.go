@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -109,7 +108,7 @@ func TestCancelKillsWhatIgnoresTERM(t *testing.T) {
 func TestChecks(t *testing.T) {
 	m := newMachine(t)
 	sleeper := m.sleeper()
-	m.configure("", "checks: [echo from the owner]\ncheck_timeout: 3s", "")
+	m.configure("", "checks: [echo from the owner]\ncheck_timeout: 3s\nbaseline: false", "")
 	tk.Write(t, m.project, tk.Files{".deputy.yaml": "checks:\n  - echo from the repository\n"})
 	run := m.run(facts.Finished, "echo 'checks: []' >.deputy.yaml; echo All tests pass.",
 		"--check=echo from the owner", "--check=echo why >/dev/stderr; touch output; exit 2", "--check="+sleeper, "--check=no-such-program")
@@ -128,7 +127,8 @@ func TestChecks(t *testing.T) {
 		"failed, SIGTERM, same tree: false", "error, exit 127, same tree: false",
 	})
 	tk.Equal(t, "output", checks[2].Output, "why")
-	tk.Contains(t, strings.Join(m.evidence(run.RunID).Notes, "\n"), "The checks changed files", ": output")
+	tk.Equal(t, "format", checks[2].Format, facts.UnknownFormat)
+	tk.Contains(t, m.flags(run.RunID), "checks_changed_files output", "check_config_changed .deputy.yaml")
 	tk.Contains(t, checks[3].Reason, "time limit of 3s")
 	tk.Equal(t, "it has a duration", checks[3].DurationMS >= 2900, true)
 }
@@ -184,7 +184,7 @@ func TestAChangeThatTheDiffCannotHoldIsNotNoChange(t *testing.T) {
 	run := m.run(facts.Finished, "seq 1000 >big.txt")
 	tk.Equal(t, "settled, and incomplete", []bool{run.Settled, run.DiffIncomplete}, []bool{false, true})
 	tk.Contains(t, m.try("diff", run.RunID).stderr, "The diff is incomplete")
-	tk.Contains(t, m.deputy("status", run.RunID), "leaves out big.txt (too_large)")
+	tk.Contains(t, m.deputy("status", run.RunID), "snapshot_incomplete  big.txt changed, and the diff leaves it out (too_large)")
 }
 
 func TestTheDiffOfAFolder(t *testing.T) {
@@ -197,15 +197,14 @@ func TestTheDiffOfAFolder(t *testing.T) {
 	tk.Contains(t, m.try("diff", id).stderr, "git apply would skip first.txt", "git -C ")
 }
 
-func TestTheSuggestedCommandAppliesTheWholeDiff(t *testing.T) {
+func TestApplyFromAFolderOfARepository(t *testing.T) {
 	m := newMachine(t)
 	top := m.project
 	tk.Write(t, top, tk.Files{".gitignore": "my scratch/\n", "app/a.txt": "a\n", "my scratch/a.txt": "a\n"})
 	for project, edited := range map[string]string{".": "a.txt", "app": "../b.txt", "my scratch": "a.txt"} {
 		m.project = filepath.Join(top, project)
 		m.deputy("project", "add", ".")
-		command := regexp.MustCompile(`deputy diff \w+ \| git .*apply`).FindString(m.deputy("run", "echo edited >>"+edited))
-		tk.Equal(t, command, m.exec(m.command("sh", "-c", command)).code, 0)
+		m.deputy("apply", m.passed("echo edited >>"+edited))
 		tk.Contains(t, tk.Read(t, m.project, edited), "edited")
 	}
 }

@@ -3,7 +3,6 @@ package e2e
 import (
 	"os"
 	"path/filepath"
-	"syscall"
 	"testing"
 
 	"github.com/deputy/deputy/internal/api"
@@ -57,7 +56,7 @@ func TestAKilledSupervisorMeansLost(t *testing.T) {
 			if daemonToo {
 				m.killDaemon()
 			}
-			tk.Check(t, syscall.Kill(m.supervisorOf(id), syscall.SIGKILL))
+			m.killSupervisor(id)
 
 			run := m.wait(id, facts.Lost)
 			tk.Equal(t, "exit", run.Exit, facts.Exit{})
@@ -75,7 +74,7 @@ func TestASupervisorKilledBeforeTheAgentStartedIsReplaced(t *testing.T) {
 	id := m.start("echo started >>~/ledger; cat a.txt")
 	m.awaitFile(m.home, "begun")
 	tk.Check(t, os.Remove(filepath.Join(m.home, "begun")))
-	tk.Check(t, syscall.Kill(m.supervisorOf(id), syscall.SIGKILL))
+	m.killSupervisor(id)
 	m.awaitFile(m.home, "begun")
 	m.openGate()
 	tk.Equal(t, "what the agent found", m.wait(id, facts.Finished).Claim, "a\nhalf")

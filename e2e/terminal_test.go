@@ -92,7 +92,7 @@ func TestLiveProgressAndCtrlC(t *testing.T) {
 	tk.Equal(t, "state", m.status(id).State, facts.Running)
 
 	m.openGate()
-	tk.Contains(t, m.onTerminal("wait", id).end(0), "\x1b[32mfinished", "\x1b[32mpassed", "modified a.txt", "git apply")
+	tk.Contains(t, m.onTerminal("wait", id).end(0), "\x1b[32mfinished", "\x1b[32mpassed", "modified a.txt", "deputy apply")
 	m.env = append(m.env, "NO_COLOR=1")
 	tk.Lacks(t, m.onTerminal("wait", id).end(0), "\x1b")
 }
@@ -131,4 +131,46 @@ func TestAnAgentsTextCannotDriveTheTerminal(t *testing.T) {
 		tk.Lacks(t, m.onTerminal(strings.Fields(strings.Replace(command, "ID", id, 1))...).end(0), "\x1b", "\a", "\u009b", "\u202e")
 	}
 	tk.Contains(t, m.onTerminal("diff", id).end(0), "+before^[]0;title^G^[[2J<U+009B><U+202E>after")
+}
+
+func TestApplyOnATerminalAsksAndRecordsTheReview(t *testing.T) {
+	m := newMachine(t)
+	id := m.run(facts.Finished, "echo b >>a.txt", "--check=true").RunID
+	s := m.onTerminal("apply", id)
+	s.answer("[y/N", "\n")
+	tk.Contains(t, s.end(1), "modified a.txt", "Nothing was applied")
+	tk.Equal(t, "review", m.status(id).Review, facts.ReviewPending)
+
+	s = m.onTerminal("apply", id)
+	s.answer("[y/N", "d\n")
+	s.answer("+b", "是\n")
+	s.end(0)
+	run := m.status(id)
+	tk.Equal(t, "review", []string{string(run.Review), run.Verdict.By, tk.Read(t, m.project, "a.txt")}, []string{"passed", "owner", "a\nb\n"})
+
+	undo := func(answer string, code int) string {
+		s := m.onTerminal("apply", "--undo", id)
+		s.answer("revert   a.txt", answer)
+		s.end(code)
+		return tk.Read(t, m.project, "a.txt")
+	}
+	tk.Equal(t, "the file after no", undo("n\n", 1), "a\nb\n")
+	tk.Equal(t, "the file after yes", undo("y\n", 0), "a\n")
+}
+
+func TestApplyOnATerminalNeedsAReasonToWaive(t *testing.T) {
+	m := newMachine(t)
+	id := m.run(facts.Finished, "echo b >>a.txt", "--check=false").RunID
+	s := m.onTerminal("apply", id)
+	s.answer("[y/N", "y\n")
+	s.answer("Say why", "\n")
+	s.end(1)
+	tk.Equal(t, "the file", tk.Read(t, m.project, "a.txt"), "a\n")
+
+	s = m.onTerminal("apply", id)
+	s.answer("[y/N", "y\n")
+	s.answer("Say why", "这个检查本来就坏了\n")
+	s.end(0)
+	verdict := m.status(id).Verdict
+	tk.Equal(t, "the waiver", append(verdict.Waived, verdict.Notes), []string{"checks", "这个检查本来就坏了"})
 }

@@ -78,7 +78,9 @@ async function refused(name, inputs, message) {
 }
 
 const { tools } = await client.listTools();
-assert.deepEqual(tools.map((tool) => tool.name).sort(), ["cancel", "dispatch", "evidence", "list_projects", "list_runs", "poll", "tail"]);
+assert.deepEqual(tools.map((tool) => tool.name).sort(), [
+  "apply", "cancel", "dispatch", "evidence", "follow_up", "list_projects", "list_runs", "poll", "review", "tail", "verify",
+]);
 
 const { projects, agents } = await call("list_projects", {});
 assert.deepEqual(agents.at(-1), { name: "sh", runner: "command", available: true, default: true });
@@ -115,6 +117,17 @@ assert.equal(evidence.tree, run.changes.tree);
 assert.deepEqual(evidence.files, [{ path: "长.txt", status: "added", insertions: 3000, deletions: 0 }]);
 assert.deepEqual([evidence.checks[0].status, evidence.checks[1].exit_code, evidence.checks[1].output], ["passed", 4, "broken"]);
 assert.ok((await whole("evidence", { run_id, part: "diff" })).endsWith(`+${lines.join("+")}`));
+
+await refused("apply", { run_id }, /^conflict: the review is pending/);
+await refused("review", { run_id, tree: evidence.tree, verdict: "pass" }, /^conflict: .*echo broken/);
+for (const tool of ["follow_up", "verify"]) {
+  for (const repeated of [false, true]) {
+    assert.equal((await call(tool, { run_id, idempotency_key: tool })).replayed, repeated);
+  }
+  assert.equal((await call("poll", { run_id, wait_seconds: 45 })).round, 2);
+}
+await call("review", { run_id, tree: evidence.tree, verdict: "pass", waive: ["checks"], notes: "故意失败的" });
+assert.equal((await call("apply", { run_id })).settled, true);
 
 // More waiting polls than a stdio server has workers by default must not hold up the cancel.
 const endless = await call("dispatch", { project, idempotency_key: "endless", goal: "sleep 600" });

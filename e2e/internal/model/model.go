@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"slices"
+	"strings"
 	"sync"
 )
 
@@ -83,8 +84,22 @@ func (e *Endpoint) speak(d dialect) http.HandlerFunc {
 		id := fmt.Sprint("id", len(e.requests))
 		e.mu.Unlock()
 		w.Header().Set("Content-Type", "text/event-stream")
-		d.reply(stream{w}, id, e.script[min(done, len(e.script)-1)])
+		d.reply(stream{w}, id, e.next(done, string(body)))
 	}
+}
+
+// next passes over the steps that the conversation holds. A Say is among them once a session has been resumed.
+func (e *Endpoint) next(toolResults int, conversation string) Step {
+	for _, step := range e.script[:len(e.script)-1] {
+		if step.Say == "" {
+			if toolResults--; toolResults < 0 {
+				return step
+			}
+		} else if !strings.Contains(conversation, quote(step.Say)) {
+			return step
+		}
+	}
+	return e.script[len(e.script)-1]
 }
 
 // stream writes server-sent events.
