@@ -13,7 +13,7 @@ import (
 var layers = [][]string{
 	{"cmd/deputy"},
 	{"internal/daemon", "internal/demo"},
-	{"internal/doctor", "store"},
+	{"internal/doctor", "internal/service", "store"},
 	{"mcp", "internal/client", "internal/terminal", "jobs"},
 	{"internal/supervisor", "internal/config", "internal/auth", "internal/report", "internal/feedback"},
 	{"internal/evidence"},

@@ -22,6 +22,9 @@ func onBranch(name string) func(application) bool {
 }
 
 func (d *delivery) toBranch(ctx context.Context, req api.ApplyRequest) error {
+	if d.w.Heads == nil {
+		return api.Errorf(api.Conflict, "the deputy that made this run did not record which commit it began from; apply to files")
+	}
 	if _, isRepo := d.w.Heads[""]; !isRepo {
 		return api.Errorf(api.Conflict, "%s is not a git repository, so it has no branches; apply to files", d.w.Source)
 	}

@@ -4,6 +4,9 @@ import (
 	"context"
 
 	"github.com/deputy/deputy/internal/api"
+	"github.com/deputy/deputy/internal/facts"
+	"github.com/deputy/deputy/internal/fsutil"
+	"github.com/deputy/deputy/internal/supervisor"
 	"github.com/deputy/deputy/internal/text"
 )
 
@@ -26,13 +29,29 @@ func (s *Service) Cancel(ctx context.Context, req api.CancelRequest) (api.Run, e
 		if err == nil && !run.State.Done() {
 			err = s.stepDir(run).RequestCancel(run.CancelReason)
 		}
+		if fsutil.IsFull(err) && run.State != facts.Queued && !run.State.Done() && !req.Discard { // this run may be what is filling it
+			supervisor.Cancel(s.stepDir(run))
+			return run, nil
+		}
 		return run, err
 	})
 	if err != nil {
 		return api.Run{}, err
 	}
+	s.insist(ctx, run)
 	run, err = s.await(ctx, run, endingTime, func(Run) bool { return false })
 	return s.view(run), err
+}
+
+// insist kills a supervisor that is too frozen to hear of a cancel.
+func (s *Service) insist(ctx context.Context, run Run) {
+	t, active := s.queue.ticketOf(run.ID, run.step())
+	if spec, err := s.stepDir(run).Spec(); !active || run.State.Done() || err != nil || !spec.AnswersKnocks() || s.answers(ctx, run, t) || ctx.Err() != nil {
+		return
+	}
+	if err := s.force(run, frozenCancel(run)); err != nil {
+		s.log.Warn("cannot stop a supervisor that does not answer", "run", run.ID, "error", err)
+	}
 }
 
 func (r *Run) mayCancel(req api.CancelRequest) error {

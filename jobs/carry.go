@@ -4,8 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
+	"syscall"
 	"time"
 
+	"github.com/deputy/deputy/internal/api"
+	"github.com/deputy/deputy/internal/awake"
 	"github.com/deputy/deputy/internal/facts"
 	"github.com/deputy/deputy/internal/fsutil"
 	"github.com/deputy/deputy/internal/proc"
@@ -18,59 +22,50 @@ import (
 // than one is safe: the started mark lets only the first run the agent.
 const maxLaunches = 3
 
-// resume takes up the unfinished runs. Results that arrived while no daemon
-// was running are imported first, so that the very first poll sees them.
-func (s *Service) resume() error {
-	var unfinished []Run
-	for _, state := range facts.States {
-		if !state.Done() {
-			runs, err := s.store.ListRuns(Filter{State: string(state)})
-			if err != nil {
-				return err
-			}
-			unfinished = append(unfinished, runs...)
-		}
-	}
-	var adopted []*ticket
-	for _, run := range unfinished {
-		t := ticketFor(run)
-		if run.State == facts.Queued {
-			s.queue.add(t)
-		} else if now := s.absorb(run); !now.State.Done() && now.step() == t.step {
-			if lock, err := s.stepDir(run).TryLock(); err == nil {
-				t.salvaging.Store(s.stepDir(run).Started())
-				lock.Close()
-			}
-			s.queue.adopt(t)
-			adopted = append(adopted, t)
-		}
-	}
-	for _, t := range adopted {
-		s.start(t)
-	}
-	return nil
-}
+var errNoSupervisor = errors.New("no supervisor lived to its end")
 
-func (s *Service) schedule() { s.queue.admit(s.settings.LastGood().MaxParallel, s.start) }
+// schedule starts what may start. While the disk is short, queued runs wait rather than fail one after another.
+func (s *Service) schedule() {
+	if c := s.settings.LastGood(); !s.queue.empty() && s.checkDisk(c) == nil {
+		s.queue.admit(c.MaxParallel, s.start)
+	}
+}
 
 // start follows a step until it is done. It keeps trying while the store fails,
 // as on a full disk, since giving up would leave the run unfinished for good.
 func (s *Service) start(t *ticket) {
+	t.launched.Store(int64(awake.Now()))
 	s.carriers.Go(func() {
-		for pause := 100 * time.Millisecond; ; pause = min(2*pause, 10*time.Second) {
+		for pause := 100 * time.Millisecond; ; pause = min(2*pause, 2*time.Second) {
 			err := s.carry(t)
 			if err == nil || s.ctx.Err() != nil {
 				break
 			}
-			s.log.Error("cannot follow a run; will try again", "run", t.id, "error", err)
+			if trouble := text.Line(api.AsError(err).Message, 300); t.trouble.Swap(&trouble) == nil {
+				s.log.Error("cannot follow a run; will keep trying", "run", t.id, "error", err)
+			}
 			select {
 			case <-time.After(pause):
 			case <-s.ctx.Done():
 			}
 		}
+		s.outlastSurvivors(t)
 		s.queue.release(t)
 		s.schedule()
 	})
+}
+
+// outlastSurvivors keeps a step's folder from the next executor while a process that could not be ended may write there.
+func (s *Service) outlastSurvivors(t *ticket) {
+	status, _ := round.In(s.home.RunDir(t.id), t.step).Status() // an unreadable one names none
+	for slices.ContainsFunc(status.Lingering, proc.Survivor.Alive) && s.ctx.Err() == nil {
+		t.salvaging.Store(false)
+		t.lingering.Store(true)
+		select { // only a parent is told when a process ends
+		case <-time.After(time.Second):
+		case <-s.ctx.Done():
+		}
+	}
 }
 
 // carry goes on from wherever the round's folder says the run is, so a new
@@ -89,8 +84,9 @@ func (s *Service) carry(t *ticket) error {
 			return err
 		}
 	}
+	t.trouble.Store(nil)
 	for launches := 0; ; launches++ {
-		lock, err := s.awaitSupervisor(run)
+		lock, err := s.awaitSupervisor(run, t)
 		if err != nil {
 			return err
 		}
@@ -110,14 +106,14 @@ func (s *Service) carry(t *ticket) error {
 }
 
 // awaitSupervisor follows the round's supervisor, if one lives, and returns the lock once it is gone.
-func (s *Service) awaitSupervisor(run Run) (*os.File, error) {
+func (s *Service) awaitSupervisor(run Run, t *ticket) (*os.File, error) {
 	dir := s.stepDir(run)
 	for pause := time.Duration(0); ; pause = min(2*pause+100*time.Microsecond, time.Second) {
 		if lock, err := dir.TryLock(); !errors.Is(err, fsutil.ErrLocked) {
 			return lock, err
 		}
 		time.Sleep(pause) // a dying process closes the bell a moment before the lock
-		if err := dir.Listen(s.ctx, func() { s.absorb(run) }); err != nil {
+		if err := dir.Listen(s.ctx, func() { t.rings.Add(1); s.absorb(run) }); err != nil {
 			return nil, err
 		}
 	}
@@ -159,7 +155,7 @@ func (s *Service) launch(t *ticket, lock *os.File, earlier int) (reap func(), er
 	switch {
 	case earlier == maxLaunches:
 		crash, _ := os.ReadFile(dir.Log(supervisor.LogName))
-		return nil, fmt.Errorf("its supervisor died %d times: %s", earlier, text.Line(string(crash), 1000))
+		return nil, fmt.Errorf("%w: %d died. %s", errNoSupervisor, earlier, text.Line(string(crash), 1000))
 	case dir.Started(): // only to salvage, which needs no environment
 	case run.State != facts.Preparing && run.Unverified == nil: // a verification can simply be repeated
 		return nil, fmt.Errorf("the run was %s, but its files in %s are gone", run.State, dir)
@@ -173,12 +169,19 @@ func (s *Service) launch(t *ticket, lock *os.File, earlier int) (reap func(), er
 			return nil, err
 		}
 	}
+	if earlier > 0 || dir.Started() {
+		s.log.Warn("a supervisor has died; starting another", "run", run.ID, "round", run.Round, "agent_started", dir.Started())
+	}
+	t.launched.Store(int64(awake.Now()))
 	return supervisor.Launch(dir, lock, envs)
 }
 
 // abandon ends a run for which no supervisor can be had.
 func (s *Service) abandon(run Run, cause error) error {
 	dir := s.stepDir(run)
+	if fsutil.IsFull(cause) || (errors.Is(cause, errNoSupervisor) && s.diskIsFull()) {
+		return errors.Join(cause, syscall.ENOSPC) // it is tried again until there is room
+	}
 	proc.EndMarked(string(dir))
 	_, err := s.updateStep(run, func(r *Run) bool {
 		state := facts.Failed

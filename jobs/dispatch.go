@@ -24,7 +24,7 @@ const maxKey = 256
 
 // Dispatch stores a run and queues it, or returns the run that its key already has.
 func (s *Service) Dispatch(ctx context.Context, req api.DispatchRequest) (api.Dispatched, error) {
-	caller, err := api.Authorize(ctx, api.OpDispatch)
+	caller, err := s.authorize(ctx, api.OpDispatch)
 	if err != nil {
 		return api.Dispatched{}, err
 	}
@@ -38,6 +38,11 @@ func (s *Service) Dispatch(ctx context.Context, req api.DispatchRequest) (api.Di
 	}
 	// A retry gets its run even if a new one could not be started any more.
 	fingerprint := req.Fingerprint()
+	release, err := s.turns.take(ctx, project.ID+"\x00"+req.IdempotencyKey) // so that twins do not each hold a place in the queue
+	if err != nil {
+		return api.Dispatched{}, err
+	}
+	defer release()
 	earlier, err := s.store.ListRuns(Filter{ProjectID: project.ID, Key: req.IdempotencyKey, Limit: 1})
 	if err != nil {
 		return api.Dispatched{}, err
@@ -57,15 +62,20 @@ func (s *Service) Dispatch(ctx context.Context, req api.DispatchRequest) (api.Di
 	if err != nil {
 		return api.Dispatched{}, err
 	}
+	free, err := s.admitSteps(c, len(runs))
+	if err != nil {
+		return api.Dispatched{}, err
+	}
+	defer free()
 	stored, err := s.store.CreateRuns(runs)
 	if err != nil {
 		return api.Dispatched{}, err
 	}
-	if stored[0].ID != runs[0].ID { // a simultaneous twin came first
+	if stored[0].ID != runs[0].ID { // the store has the last word on a key
 		return s.replay(stored[0], fingerprint)
 	}
 	for i, run := range stored {
-		s.log.Info("run queued", "run", run.ID, "project", project.ID, "agent", run.Agent, "by", caller.Name)
+		s.log.Info(kindDispatch, "run", run.ID, "round", 1, "project", project.ID, "agent", run.Agent, "by", caller.Name)
 		t := ticketFor(run)
 		t.envs = &envs[i]
 		s.queue.add(t)
@@ -101,7 +111,7 @@ func (s *Service) admit(ctx context.Context, c *config.Config, project config.Pr
 }
 
 func (s *Service) replay(run Run, fingerprint string) (api.Dispatched, error) {
-	run, err := s.run(run.leader())
+	run, err := s.run(run.leader()) // this also reports a damaged record, whose key stays taken
 	if err != nil {
 		return api.Dispatched{}, err
 	}

@@ -129,6 +129,11 @@ func (s *Service) once(ctx context.Context, op, ref string, request event, admit
 		if err != nil {
 			return api.Dispatched{}, err
 		}
+		release, err := s.admitSteps(s.settings.LastGood(), 1)
+		if err != nil {
+			return api.Dispatched{}, err
+		}
+		defer release()
 		run, err = s.update(run.ID, change)
 		return api.Dispatched{Run: s.view(run)}, err
 	})

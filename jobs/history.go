@@ -14,6 +14,7 @@ import (
 // The kinds of event, besides the states in which a round ends.
 const (
 	kindDispatch = "dispatch"
+	kindStart    = "started"
 	kindCancel   = "cancel"
 	kindDiscard  = "discard"
 	kindFollowUp = "follow_up"
@@ -24,11 +25,18 @@ const (
 	kindApply    = "apply"
 	kindPush     = "push"
 	kindUndo     = "undo"
+
+	kindTakeUp          = "take_up"
+	kindStop            = "stop"
+	kindRemoveWorkspace = "remove_workspace"
+	kindRemoveLogs      = "remove_logs"
+	kindRemoveFolder    = "remove_folder"
 )
 
 const (
 	byDeputy  = "deputy"
 	byAutoFix = "auto_fix"
+	byReaper  = "reaper"
 )
 
 // event is an entry of a run's history. That of a follow-up or a verification also holds its key.
@@ -44,28 +52,43 @@ type event struct {
 
 // unsaved is what goes into the same transaction as a change of the run.
 type unsaved struct {
-	events [][]byte
+	events []event
 	order  []byte
 }
 
 // TakeUnsaved hands a store the new entries of the run's history, and its order if that is new.
 func (r *Run) TakeUnsaved() (events [][]byte, order []byte) {
-	events, order, r.unsaved = r.unsaved.events, r.unsaved.order, unsaved{}
+	for _, e := range r.unsaved.events {
+		encoded, _ := json.Marshal(e) // plain data
+		events = append(events, encoded)
+	}
+	order, r.unsaved = r.unsaved.order, unsaved{}
 	return events, order
 }
 
 func (r *Run) record(e event) {
 	e.At, e.Round = facts.Now(), r.Round
-	encoded, _ := json.Marshal(e) // plain data
-	r.unsaved.events = append(r.unsaved.events, encoded)
+	r.unsaved.events = append(r.unsaved.events, e)
+	if e.By != byReaper {
+		r.TouchedAt, r.Tidy = e.At, false
+	}
+}
+
+// logEvent leaves out what people wrote, which belongs to the run.
+func (s *Service) logEvent(id string, e event) {
+	attributes := []any{"run", id, "round", e.Round, "by", e.By}
+	if e.By == byReaper {
+		attributes = append(attributes, "why", e.Text)
+	}
+	s.log.Info(e.Kind, attributes...)
 }
 
 func (s *Service) history(id string) ([]event, error) {
 	stored, err := s.store.History(id)
 	events := make([]event, len(stored))
 	for i := range stored {
-		if err := json.Unmarshal(stored[i], &events[i]); err != nil {
-			return nil, fmt.Errorf("the history of run %s is damaged: %w", id, err)
+		if json.Unmarshal(stored[i], &events[i]) != nil {
+			events[i] = event{By: "unknown", Kind: "this entry is damaged"}
 		}
 	}
 	return events, err

@@ -64,6 +64,9 @@ func (r *Run) advance(status round.Status) bool {
 	}
 	if next.State != r.State {
 		r.Revision++
+		if next.State == facts.Running {
+			r.record(event{By: r.Agent, Kind: kindStart})
+		}
 	} else if next.SessionID == r.SessionID && (next.Changes == nil) == (r.Changes == nil) {
 		return false // nothing worth a write to disk
 	}

@@ -20,7 +20,7 @@ const (
 // dispatched between two pages shift nothing.
 func (s *Service) ListRuns(ctx context.Context, req api.ListRunsRequest) (api.RunList, error) {
 	list := api.RunList{Runs: []api.ListedRun{}}
-	caller, err := api.Authorize(ctx, api.OpListRuns)
+	caller, err := s.authorize(ctx, api.OpListRuns)
 	if err != nil {
 		return list, err
 	}
@@ -40,6 +40,7 @@ func (s *Service) ListRuns(ctx context.Context, req api.ListRunsRequest) (api.Ru
 	}
 
 	limit := min(cmp.Or(req.Limit, defaultListLimit), maxListLimit)
+	s.awaitSalvage(ctx, "")
 	var runs []Run
 	for _, id := range projects {
 		some, err := s.store.ListRuns(Filter{ProjectID: id, State: req.State, Key: req.IdempotencyKey, Before: uint64(before), Limit: limit + 1})
@@ -57,7 +58,7 @@ func (s *Service) ListRuns(ctx context.Context, req api.ListRunsRequest) (api.Ru
 			Identity: run.identity(), State: run.State, Done: run.State.Done(), CheckStatus: result.CheckStatus, Changes: result.Changes,
 			Round: run.Round, FlagCodes: orEmpty(result.FlagCodes), Review: run.review(), Settled: run.settled(),
 		}
-		if i == limit || !take(p, &list.Runs, listed) {
+		if i == limit || (run.Damage != nil && !take(p, &list.Unreadable, run.ID)) || (run.Damage == nil && !take(p, &list.Runs, listed)) {
 			list.Paging = api.Paging{NextCursor: strconv.FormatUint(runs[i-1].Seq, 10), More: true}
 			break
 		}

@@ -12,7 +12,11 @@ import (
 )
 
 func (s *Service) workspaceOf(run Run) (*workspace.Workspace, error) {
-	return workspace.Load(s.stepDir(run).RunPath(round.WorkspaceFile))
+	w, err := workspace.Load(s.stepDir(run).RunPath(round.WorkspaceFile))
+	if err == nil {
+		w.MaxSnapshotSize = int64(s.settings.LastGood().MaxSnapshotSize)
+	}
+	return w, err
 }
 
 // look notices whether a done run's workspace has changed since its evidence.

@@ -13,7 +13,7 @@ const minPrefix = 8
 
 // lookUp authorizes a call and finds its run.
 func (s *Service) lookUp(ctx context.Context, op, ref string) (Run, error) {
-	caller, err := api.Authorize(ctx, op)
+	caller, err := s.authorize(ctx, op)
 	if err != nil {
 		return Run{}, err
 	}
@@ -21,6 +21,7 @@ func (s *Service) lookUp(ctx context.Context, op, ref string) (Run, error) {
 	if len(prefix) < minPrefix {
 		return Run{}, api.Errorf(api.InvalidArgument, "run_id %s is too short; give a run's id, or its first %d characters", text.Quote(ref), minPrefix)
 	}
+	s.awaitSalvage(ctx, prefix)
 	runs, err := s.store.FindRuns(prefix)
 	switch {
 	case err != nil:

@@ -35,6 +35,7 @@ func newOrder(b brief.Brief, agent string, c *config.Config, project config.Proj
 		Project: project.Path, Commit: commit, Copy: project.Copy, Setup: project.Setup, MaxFileSize: int64(c.MaxFileSize),
 		Checks: project.Checks, JUnit: project.JUnit, NoBaseline: !project.ChecksBase(), ProveTests: project.ProveTests,
 		Timeout:      cmp.Or(time.Duration(b.TimeoutSeconds)*time.Second, time.Duration(c.Timeout)),
+		IdleTimeout:  time.Duration(c.IdleTimeout),
 		CheckTimeout: time.Duration(project.CheckTimeout),
 	}}
 }
@@ -103,7 +104,7 @@ func (s *Service) repoSettings(run Run, project string) (repo config.Repo, err e
 // writeOrders fills the step's folder for a supervisor, unless that has been done.
 func (s *Service) writeOrders(run Run) error {
 	dir := s.stepDir(run)
-	if fsutil.Exists(dir.Path(round.SpecFile)) {
+	if written, err := dir.Spec(); err == nil && written.Version == round.Version {
 		return nil
 	}
 	o, err := s.order(run.ID)
@@ -118,6 +119,8 @@ func (s *Service) writeOrders(run Run) error {
 	spec := o.Spec
 	spec.RunID, spec.Round, spec.Sequel = run.ID, run.Round, s.sequelOf(run)
 	spec.State, spec.Snapshots, spec.CheckDir = s.home.State, s.home.Snapshots(), s.home.CheckDir(spec.Project)
+	limits := s.settings.LastGood().Limits // today's, so that raising one helps a run that met it
+	spec.MaxLogSize, spec.MaxSnapshotSize = int64(limits.MaxLogSize), int64(limits.MaxSnapshotSize)
 	if run.Occupies == "" {
 		spec.Checkout = s.home.WorkspaceDir(run.ID)
 	}

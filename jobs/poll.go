@@ -2,6 +2,7 @@ package jobs
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"github.com/deputy/deputy/internal/api"
@@ -21,11 +22,26 @@ func (s *Service) Poll(ctx context.Context, req api.PollRequest) (api.Run, error
 		return api.Run{}, api.Errorf(api.InvalidArgument, "wait_seconds is negative; give 0 to %v", api.MaxWait.Seconds())
 	}
 	wait := time.Duration(min(req.WaitSeconds, api.MaxWait.Seconds()) * float64(time.Second))
-	if s.queue.salvaging(run.ID) { // or a dead run would read as running
-		wait = max(wait, endingTime)
+	if wait > 0 && !run.State.Done() {
+		leave, err := s.admitWait(ctx)
+		if err != nil {
+			return api.Run{}, err
+		}
+		defer leave()
 	}
 	run, err = s.await(ctx, run, wait, func(r Run) bool { return req.AfterRevision != nil && r.Revision > *req.AfterRevision })
 	return s.view(run), err
+}
+
+// awaitSalvage waits for the runs whose supervisor is known to be dead, or a read would show them as running.
+func (s *Service) awaitSalvage(ctx context.Context, prefix string) {
+	ctx, cancel := context.WithTimeout(ctx, endingTime)
+	defer cancel()
+	for _, id := range s.queue.salvaging() {
+		if run, err := s.run(id); err == nil && strings.HasPrefix(id, prefix) {
+			_, _ = s.await(ctx, run, endingTime, func(r Run) bool { return r.step() != run.step() }) // the read reports what is wrong
+		}
+	}
 }
 
 // await returns the run once it is done or enough holds, or else after wait.

@@ -11,7 +11,7 @@ import (
 // ListProjects returns the agents, and the projects that the caller may reach.
 func (s *Service) ListProjects(ctx context.Context, req api.ListProjectsRequest) (api.ProjectList, error) {
 	list := api.ProjectList{Projects: []api.Project{}, Agents: []api.Agent{}, Next: "Call dispatch with a project's id, a goal and a new idempotency_key."}
-	caller, err := api.Authorize(ctx, api.OpListProjects)
+	caller, err := s.authorize(ctx, api.OpListProjects)
 	if err != nil {
 		return list, err
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/deputy/deputy/internal/fsutil"
 	"github.com/deputy/deputy/internal/round"
@@ -20,6 +21,14 @@ type ticket struct {
 	envs *round.Environments
 	// salvaging is set once the run's supervisor has been found dead.
 	salvaging atomic.Bool
+	// lingering is set once the step is over, and only processes that could not be ended hold its folder.
+	lingering atomic.Bool
+	// trouble is why the daemon cannot follow the run just now.
+	trouble atomic.Pointer[string]
+
+	rings       atomic.Int64  // how often its supervisor has been heard
+	launched    atomic.Int64  // in time awake: when its supervisor was launched or adopted
+	silentSince time.Duration // likewise, and the reaper's alone
 }
 
 // ticketFor keeps a run's first place, so that work which has begun is finished before new work.
@@ -35,24 +44,73 @@ func (t *ticket) needs(folder string) bool {
 
 // queue decides which runs may be active. It is rebuilt from the store at start.
 type queue struct {
-	mu      sync.Mutex
-	waiting []*ticket // oldest first
-	active  []*ticket
-	paused  bool
+	mu       sync.Mutex
+	waiting  []*ticket // oldest first
+	active   []*ticket
+	reserved int // places held for runs that are being stored
+	paused   bool
 }
 
 func (q *queue) add(t *ticket) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
+	if known, _ := q.find(t.id, t.step); known != nil {
+		return
+	}
 	at, _ := slices.BinarySearchFunc(q.waiting, t, func(a, b *ticket) int { return cmp.Compare(a.seq, b.seq) })
 	q.waiting = slices.Insert(q.waiting, at, t)
 }
 
 // adopt makes a run active whatever the limit, because it already is.
-func (q *queue) adopt(t *ticket) {
+func (q *queue) adopt(t *ticket, start func(*ticket)) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	q.active = append(q.active, t)
+	if known, _ := q.find(t.id, t.step); known == nil {
+		q.active = append(q.active, t)
+		start(t)
+	}
+}
+
+// ticketOf returns a step's ticket, or nil.
+func (q *queue) ticketOf(id, step string) (t *ticket, active bool) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return q.find(id, step)
+}
+
+func (q *queue) find(id, step string) (t *ticket, active bool) {
+	is := func(t *ticket) bool { return t.id == id && t.step == step }
+	if at := slices.IndexFunc(q.active, is); at >= 0 {
+		return q.active[at], true
+	}
+	if at := slices.IndexFunc(q.waiting, is); at >= 0 {
+		return q.waiting[at], false
+	}
+	return nil, false
+}
+
+// reserve holds places for more runs, or returns nil if over limit of them would have to wait.
+func (q *queue) reserve(count, limit, slots int) (release func()) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if len(q.waiting)+q.reserved+count-max(0, slots-q.working()) > limit {
+		return nil
+	}
+	q.reserved += count
+	return func() {
+		q.mu.Lock()
+		defer q.mu.Unlock()
+		q.reserved -= count
+	}
+}
+
+func (q *queue) working() (count int) {
+	for _, t := range q.active {
+		if !t.lingering.Load() {
+			count++
+		}
+	}
+	return count
 }
 
 // admit calls start for the oldest waiting runs, until limit are active. A run
@@ -60,7 +118,7 @@ func (q *queue) adopt(t *ticket) {
 func (q *queue) admit(limit int, start func(*ticket)) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	for i := 0; i < len(q.waiting) && len(q.active) < limit && !q.paused; {
+	for i := 0; i < len(q.waiting) && q.working() < limit && !q.paused; {
 		t := q.waiting[i]
 		if q.blocker(i) != nil {
 			i++
@@ -121,11 +179,22 @@ func (q *queue) place(id string) (ahead int, blockedBy string, waiting bool) {
 	return ahead, blockedBy, true
 }
 
-func (q *queue) salvaging(id string) bool {
+// salvaging returns the runs whose supervisor has died, and that are not yet known to be lost.
+func (q *queue) salvaging() (ids []string) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	at := slices.IndexFunc(q.active, hasID(id))
-	return at >= 0 && q.active[at].salvaging.Load()
+	for _, t := range q.active {
+		if t.salvaging.Load() {
+			ids = append(ids, t.id)
+		}
+	}
+	return ids
+}
+
+func (q *queue) empty() bool {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return len(q.waiting) == 0
 }
 
 func (q *queue) pause(paused bool) {

@@ -44,6 +44,14 @@ type Run struct {
 	Deliveries int  `json:"deliveries,omitempty"`
 	Discarded  bool `json:"discarded,omitempty"`
 
+	// TouchedAt is when it was last worked on or decided about, from which keep counts.
+	TouchedAt time.Time `json:"touched_at,omitzero"`
+	// LogsRemoved is the Revision at which the reaper last removed the logs, and Tidy means that it has nothing left to do.
+	LogsRemoved int  `json:"logs_removed,omitempty"`
+	Tidy        bool `json:"tidy,omitempty"`
+	// Damage is set by a store in place of a record that it cannot read.
+	Damage error `json:"-"`
+
 	unsaved unsaved
 }
 

@@ -27,8 +27,12 @@ type store interface {
 	FindRuns(prefix string) ([]Run, error)
 	// ListRuns returns the newest runs that match.
 	ListRuns(Filter) ([]Run, error)
+	HasRun(id string) (bool, error)
 	Order(id string) ([]byte, error)
 	History(id string) ([][]byte, error)
+	// Restored reports whether the store comes from a backup, until ForgetRestore is called.
+	Restored() bool
+	ForgetRestore() error
 }
 
 // Filter selects runs. An empty field matches all.
@@ -36,6 +40,7 @@ type Filter struct {
 	ProjectID string
 	State     string
 	Key       string
+	Untidy    bool   // only done runs that still have a workspace or logs; it goes with no other field
 	Before    uint64 // only runs with a lower Seq
 	Limit     int
 }
@@ -52,6 +57,8 @@ type Service struct {
 	queue   queue
 	waiters waiters
 	turns   turns
+	traffic traffic
+	reaping reaping
 
 	ctx      context.Context // ends when the service closes; runs go on
 	stop     context.CancelFunc
@@ -80,24 +87,32 @@ func Start(h home.Home, settings *config.Source, db store, log *slog.Logger) (*S
 func (s *Service) Close() {
 	s.queue.pause(true)
 	s.stop()
+	s.reaping.mu.Lock() // a pass may be under way
+	defer s.reaping.mu.Unlock()
 	s.carriers.Wait()
 }
 
-// SettingsChanged lets queued runs use a raised max_parallel.
+// SettingsChanged lets queued runs use a raised max_parallel, or space that has returned.
 func (s *Service) SettingsChanged() { s.schedule() }
 
 // update changes a run, and tells the queue and those who wait for the run.
 func (s *Service) update(id string, change func(*Run) bool) (Run, error) {
 	var before Run
+	var events []event
 	run, err := s.store.UpdateRun(id, func(r *Run) bool {
 		before = *r
-		return change(r)
+		changed := change(r)
+		events = r.unsaved.events
+		return changed
 	})
-	if err != nil || run.Revision == before.Revision {
+	if err != nil {
 		return run, err
 	}
-	if run.State != before.State {
-		s.log.Info("run "+string(run.State), "run", id, "round", run.Round)
+	for _, e := range events {
+		s.logEvent(id, e)
+	}
+	if run.Revision == before.Revision {
+		return run, nil
 	}
 	if run.step() != before.step() {
 		s.queue.add(ticketFor(run))

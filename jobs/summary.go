@@ -98,7 +98,11 @@ func (s *Service) findings(run Run, n int, w *work) (*api.Findings, pagedFinding
 	}
 	all := pagedFindings{checks: status.Checks}
 	if result.Changes != nil {
-		all.file = dir.Path(round.FindingsFile)
+		if all.file = dir.Path(round.FindingsFile); status.FlagCodes == nil && status.State.Done() {
+			if err := dir.AddFindings(); err != nil {
+				return nil, all, err
+			}
+		}
 	}
 	for i := range all.checks {
 		check := &all.checks[i]

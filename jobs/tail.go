@@ -12,6 +12,8 @@ import (
 	"strings"
 
 	"github.com/deputy/deputy/internal/api"
+	"github.com/deputy/deputy/internal/fsutil"
+	"github.com/deputy/deputy/internal/logfile"
 	"github.com/deputy/deputy/internal/round"
 	"github.com/deputy/deputy/internal/text"
 )
@@ -40,19 +42,11 @@ func (s *Service) Tail(ctx context.Context, req api.TailRequest) (api.Log, error
 	if req.MaxBytes < 0 {
 		return log, api.Errorf(api.InvalidArgument, "max_bytes is negative; give 1 to %d", text.PageLimit)
 	}
-	content, err := openText(s.roundDir(run, n).Log(log.Stream))
-	if err != nil {
-		return log, err
+	file := s.roundDir(run, n).Log(log.Stream)
+	if run.LogsRemoved > 0 && log.Done && !fsutil.Exists(s.roundDir(run, n).Log(round.ActivityLog)) {
+		return log, api.Errorf(api.NotFound, "the logs of this round were deleted after the time that the setting keep allows; evidence still has its diff and results")
 	}
-	defer content.Close()
-	content.Growing = !log.Done
-
-	var page text.Page
-	if limit := min(cmp.Or(req.MaxBytes, defaultTailBytes), text.PageLimit); req.Cursor == "" {
-		page, err = content.LastPage(limit)
-	} else {
-		page, err = content.pageAt(offset, limit)
-	}
+	page, err := readLog(file, offset, min(cmp.Or(req.MaxBytes, defaultTailBytes), text.PageLimit), !log.Done)
 	log.Text, log.Paging = page.Text, pagingOf(page)
 	log.NextCursor = logCursor(strconv.Itoa(n), log.NextCursor)
 	if req.Round == 0 && n < run.Round {
@@ -61,6 +55,22 @@ func (s *Service) Tail(ctx context.Context, req api.TailRequest) (api.Log, error
 		}
 	}
 	return log, err
+}
+
+func readLog(file, cursor string, limit int, growing bool) (text.Page, error) {
+	log, err := logfile.Open(file)
+	if err != nil {
+		return text.Page{}, err
+	}
+	defer log.Close()
+	if log.Growing = growing; cursor == "" {
+		return log.LastPage(0, limit)
+	}
+	offset, err := parseCursor(cursor)
+	if err != nil || offset > log.Size() {
+		return text.Page{}, badCursor(cursor)
+	}
+	return log.PageAt(offset, limit)
 }
 
 // logCursor names a place in the log of a round. A bare "0" would mean the start of whichever round is the current one.

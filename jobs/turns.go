@@ -7,7 +7,7 @@ import (
 	"github.com/deputy/deputy/internal/api"
 )
 
-// turns lets one call at a time work with a done run's files.
+// turns lets one call at a time work with a run, or with a key.
 type turns struct {
 	mu    sync.Mutex
 	taken map[string]chan struct{} // closed on release
@@ -24,7 +24,7 @@ func (t *turns) take(ctx context.Context, id string) (release func(), err error)
 		select {
 		case <-released:
 		case <-ctx.Done():
-			return nil, api.Errorf(api.Busy, "another call is still working with this run; try again")
+			return nil, api.Errorf(api.Busy, "another call is still working on the same thing; try again")
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/deputy/deputy/brief"
 	"github.com/deputy/deputy/internal/api"
 	"github.com/deputy/deputy/internal/facts"
+	"github.com/deputy/deputy/internal/fsutil"
 	"github.com/deputy/deputy/internal/text"
 )
 
@@ -33,12 +34,24 @@ func (s *Service) view(run Run) api.Run {
 	if last := run.lastApplication(anywhere); last != nil {
 		v.Applied = &last.Applied
 	}
-	if run.State == facts.Queued {
+	if v.Done && v.Workspace == brief.Isolated && !fsutil.Exists(v.WorkspacePath) {
+		v.WorkspacePath = ""
+	}
+	if trouble := s.troubleOf(run); trouble != nil {
+		v.Activity = "the daemon cannot go on with the run, and keeps trying: " + *trouble
+	} else if run.State == facts.Queued {
 		v.Activity = s.whyQueued(run)
 	} else if !v.Done {
 		v.Activity = s.stepDir(run).LastActivity()
 	}
 	return v
+}
+
+func (s *Service) troubleOf(run Run) *string {
+	if t, _ := s.queue.ticketOf(run.ID, run.step()); t != nil && !run.State.Done() {
+		return t.trouble.Load()
+	}
+	return nil
 }
 
 func (r *Run) phase() string {
@@ -57,8 +70,12 @@ func (r *Run) phase() string {
 
 func (s *Service) whyQueued(run Run) string {
 	switch ahead, blockedBy, waiting := s.queue.place(run.ID); {
-	case !waiting, blockedBy == run.ID:
+	case !waiting:
 		return "starting"
+	case blockedBy == run.ID:
+		return "waiting for the processes of its last round to end"
+	case s.checkDisk(s.settings.LastGood()) != nil:
+		return "waiting for disk space (min_free_disk)"
 	case s.settings.LastGood().MaxParallel == 0:
 		return "waiting for the mistake in the settings to be mended"
 	case blockedBy != "":

@@ -18,12 +18,14 @@ import (
 	"github.com/deputy/deputy/internal/text"
 )
 
-// Access decides who gets in over HTTP. Both are asked on every request.
+// Access decides who gets in over HTTP. All are asked on every request.
 type Access struct {
 	// Authenticate returns who holds a bearer token.
 	Authenticate func(token string) (caller api.Caller, known bool, err error)
 	// Hosts returns the names that the server answers to, besides loopback and its own address.
 	Hosts func() []string
+	// MaxRequest returns the most bytes that a request may have. Nil means 64 MiB.
+	MaxRequest func() int64
 }
 
 // Handler serves /mcp and /healthz.
@@ -36,7 +38,7 @@ func (s *Server) Handler(access Access) http.Handler {
 	)
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
-	mux.Handle("/mcp", access.authenticate(screen(transport)))
+	mux.Handle("/mcp", access.authenticate(access.screen(transport)))
 	return access.checkHosts(mux)
 }
 
@@ -84,15 +86,19 @@ func (a Access) authenticate(next http.Handler) http.Handler {
 // screen refuses oversized messages, and drops cancellations: without
 // sessions, mcp-go would apply one to any caller's request of the same id.
 // Closing the connection still ends a wait.
-func screen(next http.Handler) http.Handler {
+func (a Access) screen(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, api.MaxRequest))
+		limit := int64(api.MaxRequest)
+		if a.MaxRequest != nil {
+			limit = a.MaxRequest()
+		}
+		body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, limit))
 		var message struct {
 			Method string `json:"method"`
 		}
 		switch {
 		case errors.As(err, new(*http.MaxBytesError)):
-			refuse(w, http.StatusRequestEntityTooLarge, api.ErrRequestTooLarge)
+			refuse(w, http.StatusRequestEntityTooLarge, api.RequestTooLarge(limit))
 		case err != nil:
 			refuse(w, http.StatusBadRequest, err)
 		case json.Unmarshal(body, &message) == nil && message.Method == "notifications/cancelled":

@@ -46,6 +46,8 @@ type Report struct {
 	Trouble string
 	// Obstacle is a refused permission or a broken sandbox. The CLIs exit 0 after those.
 	Obstacle string
+	// LastWords is the last line of plain output, on either stream.
+	LastWords string
 	// SessionGone means that the CLI does not have the session that it was to resume.
 	SessionGone bool
 }
@@ -65,6 +67,7 @@ type Reader struct {
 	stdout, stderr lineSplitter
 	lastOutput     tailBuffer
 	lastErrors     tailBuffer
+	lastLine       []byte
 }
 
 // NewReader returns a reader that calls emit for each piece of activity of an agent working in dir.
@@ -102,6 +105,7 @@ func (r *Reader) Report() Report { return r.report }
 func (r *Reader) Finish(exit *facts.Exit) Report {
 	r.stdout.flush()
 	r.stderr.flush()
+	r.report.LastWords = text.Line(string(r.lastLine), maxDetail)
 	if r.decoder == nil {
 		r.report.Claim = strings.TrimSpace(r.lastOutput.String())
 	}
@@ -149,6 +153,7 @@ func (r *Reader) plain(kind string) func([]byte, int) {
 			r.emit(kind, fmt.Sprintf("%s… (%d more bytes)", bytes.ToValidUTF8(line, nil), dropped))
 		} else if len(bytes.TrimSpace(line)) > 0 {
 			r.emit(kind, string(line))
+			r.lastLine = append(r.lastLine[:0], line...)
 		}
 	}
 }
@@ -163,7 +168,7 @@ func parse(line []byte, event any) bool {
 
 func (r *Reader) said(message string) {
 	if strings.TrimSpace(message) != "" {
-		r.report.Claim, r.report.Trouble = message, ""
+		r.report.Claim, r.report.Trouble, r.lastLine = message, "", r.lastLine[:0]
 		r.emit(kindSay, message)
 	}
 }
@@ -178,9 +183,13 @@ func (r *Reader) commandEnded(status, output string) {
 	r.emit(kindResult, strings.TrimSpace(status+"\n"+text.LastLines(strings.TrimSpace(output), maxDetail/2)))
 }
 
-func (r *Reader) edited(path string) { r.emit(kindEdit, r.relative(path)) }
+func (r *Reader) edited(path string) {
+	r.report.Trouble = ""
+	r.emit(kindEdit, r.relative(path))
+}
 
 func (r *Reader) usedTool(name, subject string) {
+	r.report.Trouble = ""
 	r.emit(kindTool, text.Line(name+" "+r.relative(text.Head(subject, maxDetail)), maxDetail))
 }
 

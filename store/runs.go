@@ -2,11 +2,13 @@ package store
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	bolt "go.etcd.io/bbolt"
 
@@ -17,10 +19,8 @@ import (
 // If the project already has runs with that key, it returns one of those instead.
 func (db *DB) CreateRuns(runs []jobs.Run) (stored []jobs.Run, err error) {
 	err = db.update(func(tx *bolt.Tx) error {
-		if stored, err = list(tx, jobs.Filter{ProjectID: runs[0].ProjectID, Key: runs[0].Key, Limit: 1}); err != nil {
-			return err
-		} else if len(stored) > 0 {
-			return errUnchanged
+		if stored = list(tx, jobs.Filter{ProjectID: runs[0].ProjectID, Key: runs[0].Key, Limit: 1}); len(stored) > 0 {
+			return cmp.Or(stored[0].Damage, errUnchanged)
 		}
 		for _, run := range runs {
 			if run.Seq, err = tx.Bucket(runsBucket).NextSequence(); err != nil {
@@ -75,7 +75,7 @@ func (db *DB) UpdateRun(id string, change func(*jobs.Run) bool) (run jobs.Run, e
 		if !change(&run) {
 			return errUnchanged
 		}
-		if run.State != before.State {
+		if !slices.Equal(stateFilters(run), stateFilters(before)) {
 			for _, f := range stateFilters(before) {
 				err = errors.Join(err, tx.Bucket(indexBucket).Delete(indexKey(f, run.Seq)))
 			}
@@ -102,13 +102,22 @@ func (db *DB) FindRuns(prefix string) (runs []jobs.Run, err error) {
 	return runs, err
 }
 
-// ListRuns returns the newest runs that match, reading no others.
+// ListRuns returns the newest runs that match, reading no others. A damaged one has only its id, its number and Damage.
 func (db *DB) ListRuns(f jobs.Filter) (runs []jobs.Run, err error) {
 	err = db.bolt.View(func(tx *bolt.Tx) error {
-		runs, err = list(tx, f)
-		return err
+		runs = list(tx, f)
+		return nil
 	})
 	return runs, err
+}
+
+// HasRun reports whether there is a record, readable or not.
+func (db *DB) HasRun(id string) (found bool, err error) {
+	err = db.bolt.View(func(tx *bolt.Tx) error {
+		found = tx.Bucket(runsBucket).Get([]byte(id)) != nil
+		return nil
+	})
+	return found, err
 }
 
 // Order returns what is stored beside a run.
@@ -130,7 +139,11 @@ func fixedFilters(run jobs.Run) []jobs.Filter {
 }
 
 func stateFilters(run jobs.Run) []jobs.Filter {
-	return []jobs.Filter{{State: string(run.State)}, {ProjectID: run.ProjectID, State: string(run.State)}}
+	filters := []jobs.Filter{{State: string(run.State)}, {ProjectID: run.ProjectID, State: string(run.State)}}
+	if run.State.Done() && !run.Tidy {
+		filters = append(filters, jobs.Filter{Untidy: true})
+	}
+	return filters
 }
 
 func addToIndex(tx *bolt.Tx, run jobs.Run, filters []jobs.Filter) (err error) {
@@ -143,6 +156,8 @@ func addToIndex(tx *bolt.Tx, run jobs.Run, filters []jobs.Filter) (err error) {
 func indexPrefix(f jobs.Filter) []byte {
 	if f.Key != "" {
 		f.ProjectID, f.State = "", ""
+	} else if f.Untidy {
+		f.ProjectID, f.State = "", "untidy"
 	}
 	return []byte(f.ProjectID + "\x00" + f.State + "\x00" + f.Key + "\x00")
 }
@@ -152,25 +167,28 @@ func indexKey(f jobs.Filter, seq uint64) []byte {
 	return binary.BigEndian.AppendUint64(indexPrefix(f), math.MaxUint64-seq)
 }
 
-func list(tx *bolt.Tx, f jobs.Filter) ([]jobs.Run, error) {
+func list(tx *bolt.Tx, f jobs.Filter) []jobs.Run {
 	var runs []jobs.Run
 	prefix, c := indexPrefix(f), tx.Bucket(indexBucket).Cursor()
 	// A Before of 0 wraps around to the highest number.
 	for key, id := c.Seek(indexKey(f, f.Before-1)); bytes.HasPrefix(key, prefix) && (f.Limit == 0 || len(runs) < f.Limit); key, id = c.Next() {
 		run, err := get(tx, id)
 		if err != nil {
-			return nil, err
-		}
-		if (f.ProjectID == "" || f.ProjectID == run.ProjectID) && (f.State == "" || f.State == string(run.State)) {
+			runs = append(runs, jobs.Run{ID: string(id), Seq: math.MaxUint64 - binary.BigEndian.Uint64(key[len(prefix):]), Damage: err})
+		} else if (f.ProjectID == "" || f.ProjectID == run.ProjectID) && (f.State == "" || f.State == string(run.State)) {
 			runs = append(runs, run)
 		}
 	}
-	return runs, nil
+	return runs
 }
 
 func get(tx *bolt.Tx, id []byte) (run jobs.Run, err error) {
-	if err := json.Unmarshal(tx.Bucket(runsBucket).Get(id), &run); err != nil {
-		return run, fmt.Errorf("the record of run %s is missing or damaged: %w", id, err)
+	err = json.Unmarshal(tx.Bucket(runsBucket).Get(id), &run)
+	if err == nil && (run.ID != string(id) || run.Round != len(run.Earlier)+1) {
+		err = errors.New("it does not add up")
+	}
+	if err != nil {
+		return run, fmt.Errorf("the record of run %s is damaged (%w); its diff and logs are in the state folder, below runs, and a backup may have the record", id, err)
 	}
 	return run, nil
 }

@@ -1,6 +1,6 @@
 // Package store keeps runs and tokens in bbolt. Values are JSON.
 //
-//	meta    "format" → the format version
+//	meta    "format" → the format version; "restored" in a backup
 //	runs    run id → the run; its sequence numbers them
 //	orders  run id → the brief and settings, which can be large
 //	index   project \0 state \0 key \0 sequence number → run id
@@ -11,14 +11,13 @@ package store
 import (
 	"errors"
 	"fmt"
-	"strconv"
 	"time"
 
 	bolt "go.etcd.io/bbolt"
 	bolterrors "go.etcd.io/bbolt/errors"
-)
 
-const format = 1
+	"github.com/deputy/deputy/internal/crash"
+)
 
 var (
 	metaBucket    = []byte("meta")
@@ -43,25 +42,10 @@ func Open(path string) (*DB, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot open %s: %w; restore it from a backup, or move it away to start afresh", path, err)
 	}
-	if err := b.Update(initialize); err != nil {
+	if err := upgrade(b, migrations); err != nil {
 		return nil, errors.Join(fmt.Errorf("%s: %w", path, err), b.Close())
 	}
 	return &DB{bolt: b}, nil
-}
-
-func initialize(tx *bolt.Tx) error {
-	if meta := tx.Bucket(metaBucket); meta != nil {
-		if found := string(meta.Get(formatKey)); found != strconv.Itoa(format) {
-			return fmt.Errorf("it has format %q, and this deputy knows %d; upgrade deputy", found, format)
-		}
-		return nil
-	}
-	for _, name := range [][]byte{metaBucket, runsBucket, ordersBucket, indexBucket, historyBucket, tokensBucket} {
-		if _, err := tx.CreateBucket(name); err != nil {
-			return err
-		}
-	}
-	return tx.Bucket(metaBucket).Put(formatKey, []byte(strconv.Itoa(format)))
 }
 
 // Close closes the database.
@@ -71,8 +55,10 @@ func (db *DB) Close() error { return db.bolt.Close() }
 var errUnchanged = errors.New("unchanged")
 
 func (db *DB) update(change func(*bolt.Tx) error) error {
-	if err := db.bolt.Update(change); !errors.Is(err, errUnchanged) {
-		return err
+	err := db.bolt.Update(change)
+	if errors.Is(err, errUnchanged) {
+		return nil
 	}
-	return nil
+	crash.Point("committed")
+	return err
 }

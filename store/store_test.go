@@ -32,7 +32,7 @@ func TestTheIndexAgreesWithAScan(t *testing.T) {
 		var all []jobs.Run // newest first
 		t.Repeat(map[string]func(*rapid.T){
 			"create": func(t *rapid.T) {
-				run := jobs.Run{ID: fmt.Sprint("run", len(all)), ProjectID: pick("p", "pq"), Key: pick("k", "k2", "键", "p"), Seq: uint64(len(all) + 1)}
+				run := jobs.Run{ID: fmt.Sprint("run", len(all)), ProjectID: pick("p", "pq"), Key: pick("k", "k2", "键", "p"), Seq: uint64(len(all) + 1), Round: 1}
 				run.State = facts.Queued
 				stored, err := db.CreateRuns([]jobs.Run{run})
 				tk.Check(t, err)

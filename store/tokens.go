@@ -3,6 +3,7 @@ package store
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -73,9 +74,11 @@ func allTokens(tx *bolt.Tx) (map[string]api.Token, error) {
 	byHash := map[string]api.Token{}
 	err := tx.Bucket(tokensBucket).ForEach(func(hash, data []byte) error {
 		var token api.Token
-		err := json.Unmarshal(data, &token)
+		if json.Unmarshal(data, &token) != nil { // it lets nobody in, and under this name it can be revoked
+			token = api.Token{Name: fmt.Sprintf("damaged-%.4x", hash)}
+		}
 		byHash[string(hash)] = token
-		return err
+		return nil
 	})
 	return byHash, err
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/deputy/deputy/internal/api"
 	"github.com/deputy/deputy/internal/facts"
+	"github.com/deputy/deputy/internal/terminal"
 )
 
 // forRun completes a command whose one argument is a run.
@@ -78,6 +79,9 @@ func (a *app) ls(ctx context.Context, req api.ListRunsRequest) (err error) {
 		}
 		if a.json {
 			return a.out.JSON(page)
+		}
+		for _, id := range page.Unreadable {
+			a.aside.Line(terminal.Yellow.Of("The record of run %s is damaged; its files are in %s.", id, a.home.RunDir(id)))
 		}
 		runs, req.Cursor, req.Limit = append(runs, page.Runs...), page.NextCursor, req.Limit-len(page.Runs)
 		if more = page.More && req.Limit > 0; page.More && !more {

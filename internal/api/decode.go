@@ -15,9 +15,6 @@ import (
 // Decode reads a request. An unknown input is an error: dropping a misspelt
 // read_only or checks in silence would run something else than was asked.
 func Decode[Request any](data []byte) (req Request, err error) {
-	if len(data) > MaxRequest {
-		return req, ErrRequestTooLarge
-	}
 	if len(bytes.TrimSpace(data)) == 0 {
 		return req, nil
 	}
@@ -45,8 +42,10 @@ func Decode[Request any](data []byte) (req Request, err error) {
 	return req, nil
 }
 
-// ErrRequestTooLarge refuses a request before it is read.
-var ErrRequestTooLarge = Errorf(Limit, "the request is over 8 MiB, and a goal may have 1 MiB; put long material in a file of the project and name it in read_first")
+// RequestTooLarge refuses a request before it is read.
+func RequestTooLarge(limit int64) error {
+	return Errorf(Limit, "the request is over %s (max_request_size); put long material in a file of the project and name it in read_first", text.Size(limit))
+}
 
 // Inputs maps the JSON names of a request's fields to their JSON Schema types.
 func Inputs[Request any]() map[string]string {

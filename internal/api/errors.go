@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/deputy/deputy/internal/fsutil"
 	"github.com/deputy/deputy/internal/text"
 )
 
@@ -41,6 +42,9 @@ func Errorf(code Code, format string, args ...any) error {
 func AsError(err error) *Error {
 	if known, ok := errors.AsType[*Error](err); ok {
 		return known
+	}
+	if fsutil.IsFull(err) {
+		return &Error{Code: Limit, Message: text.Abridge("the disk is full; free some space, and repeat the call: "+err.Error(), maxMessage)}
 	}
 	return &Error{Code: Unavailable, Message: text.Abridge(err.Error(), maxMessage)}
 }

@@ -19,6 +19,8 @@ const (
 	OpStatus      = "status"
 	OpStop        = "stop"
 	OpPatch       = "patch"
+	OpGC          = "gc"
+	OpBackup      = "backup"
 	OpUndo        = "undo"
 	OpCheckAgents = "check_agents"
 	OpCreateToken = "create_token"
@@ -42,6 +44,28 @@ type Undone struct {
 	Root     string       `json:"root,omitempty"`
 	Files    []facts.File `json:"files,omitempty"`
 	Branch   string       `json:"branch_change,omitempty"`
+}
+
+// GCRequest asks for a pass of the reaper.
+type GCRequest struct {
+	DryRun bool `json:"dry_run,omitempty"`
+}
+
+// Reaped is what a pass did, or would do.
+type Reaped struct {
+	DryRun   bool     `json:"dry_run"`
+	Actions  []Action `json:"actions"`
+	Problems []Action `json:"problems,omitempty"`
+	// More means that its time ran out.
+	More bool `json:"more,omitempty"`
+}
+
+// Action is one thing done to a run, or to a folder that none owns.
+type Action struct {
+	RunID  string `json:"run_id,omitempty"`
+	Path   string `json:"path,omitempty"`
+	Action string `json:"action"`
+	Reason string `json:"reason"`
 }
 
 // DaemonStatus describes a running daemon.

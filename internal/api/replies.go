@@ -95,6 +95,8 @@ type ListedRun struct {
 // RunList is a page of runs.
 type RunList struct {
 	Runs []ListedRun `json:"runs"`
+	// Unreadable are the ids of runs on this page whose records are damaged.
+	Unreadable []string `json:"unreadable,omitempty"`
 	Paging
 }
 

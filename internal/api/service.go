@@ -12,8 +12,8 @@ import (
 const (
 	// MaxReply is the most JSON in one reply.
 	MaxReply = 16 << 10
-	// MaxRequest holds the largest brief, however its JSON is escaped.
-	MaxRequest = 8 << 20
+	// MaxRequest is the most that the setting max_request_size can be.
+	MaxRequest = 64 << 20
 	// MaxWait keeps a call within the minute that chat clients allow.
 	MaxWait = 45 * time.Second
 )

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sys/unix"
 
+	"github.com/deputy/deputy/internal/crash"
 	"github.com/deputy/deputy/internal/fsutil"
 	"github.com/deputy/deputy/internal/trees"
 )
@@ -45,6 +46,7 @@ func (p *Plan) Write(ctx context.Context) error {
 		if err := step(); err != nil {
 			return err
 		}
+		crash.Point("changed a file of the user's")
 	}
 	return p.settle()
 }

@@ -128,7 +128,7 @@ func (c *Client) post(ctx context.Context, op string, req any) (io.ReadCloser, e
 		return nil, err
 	}
 	if len(data) > api.MaxRequest {
-		return nil, api.ErrRequestTooLarge
+		return nil, api.RequestTooLarge(api.MaxRequest)
 	}
 	for attempt := 1; ; attempt++ {
 		request, err := http.NewRequestWithContext(ctx, http.MethodPost, "http://deputy"+api.SocketPrefix+op, bytes.NewReader(data))

@@ -47,6 +47,16 @@ func (c *Client) Undo(ctx context.Context, req api.UndoRequest) (api.Undone, err
 	return call[api.Undone](ctx, c, api.OpUndo, req)
 }
 
+// GC runs the reaper.
+func (c *Client) GC(ctx context.Context, req api.GCRequest) (api.Reaped, error) {
+	return call[api.Reaped](ctx, c, api.OpGC, req)
+}
+
+// Backup returns a copy of the database.
+func (c *Client) Backup(ctx context.Context) (io.ReadCloser, error) {
+	return c.post(ctx, api.OpBackup, api.None{})
+}
+
 // CheckAgents examines the agents in the daemon's environment, which is the one that counts.
 func (c *Client) CheckAgents(ctx context.Context) ([]api.Diagnosis, error) {
 	return call[[]api.Diagnosis](ctx, c, api.OpCheckAgents, api.None{})

@@ -26,7 +26,6 @@ const (
 	ReadyFD = 3
 
 	startTime = 30 * time.Second
-	maxLog    = 8 << 20
 )
 
 func dial(ctx context.Context, h home.Home) (net.Conn, error) {
@@ -72,9 +71,6 @@ func startDaemon(h home.Home) error {
 	program, err := proc.Executable()
 	if err != nil {
 		return err
-	}
-	if info, err := os.Stat(h.DaemonLog()); err == nil && info.Size() > maxLog {
-		_ = os.Rename(h.DaemonLog(), h.DaemonLog()+".1") // at worst the log stays long
 	}
 	log, err := os.OpenFile(h.DaemonLog(), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	if err != nil {

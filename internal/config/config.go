@@ -37,16 +37,17 @@ const (
 
 // Config is the owner's settings, with defaults filled in. It is never changed once loaded.
 type Config struct {
-	Listen         string             `yaml:"listen"`
-	AllowedHosts   []string           `yaml:"allowed_hosts"`
-	MaxParallel    int                `yaml:"max_parallel"`
-	MaxRounds      int                `yaml:"max_rounds"`
-	MaxRoundsLimit int                `yaml:"max_rounds_limit"`
-	DefaultAgent   string             `yaml:"default_agent"`
-	Sandbox        string             `yaml:"sandbox"`
-	Timeout        Duration           `yaml:"timeout"`
-	CheckTimeout   Duration           `yaml:"check_timeout"`
-	MaxFileSize    Size               `yaml:"max_file_size"`
+	Listen         string   `yaml:"listen"`
+	AllowedHosts   []string `yaml:"allowed_hosts"`
+	MaxParallel    int      `yaml:"max_parallel"`
+	MaxRounds      int      `yaml:"max_rounds"`
+	MaxRoundsLimit int      `yaml:"max_rounds_limit"`
+	DefaultAgent   string   `yaml:"default_agent"`
+	Sandbox        string   `yaml:"sandbox"`
+	Timeout        Duration `yaml:"timeout"`
+	CheckTimeout   Duration `yaml:"check_timeout"`
+	MaxFileSize    Size     `yaml:"max_file_size"`
+	Limits         `yaml:",inline"`
 	Projects       map[string]Project `yaml:"projects"`
 	Agents         map[string]Agent   `yaml:"agents"`
 
@@ -58,7 +59,7 @@ func parse(file, source, machineID string) (*Config, error) {
 	c := &Config{
 		Listen: defaultListen, MaxParallel: defaultMaxParallel, Sandbox: sandboxAuto, MaxFileSize: defaultMaxFileSize,
 		Timeout: Duration(defaultTimeout), CheckTimeout: Duration(defaultCheckTimeout), File: file,
-		MaxRounds: defaultMaxRounds, MaxRoundsLimit: defaultMaxRoundsLimit,
+		MaxRounds: defaultMaxRounds, MaxRoundsLimit: defaultMaxRoundsLimit, Limits: defaultLimits(),
 	}
 	var err error
 	if c.doc, err = yamldoc.Decode(file, source, c); err != nil {
@@ -80,17 +81,8 @@ func (c *Config) validate() error {
 	if err := ValidListen(c.Listen); err != nil {
 		return c.ErrorAt([]string{"listen"}, "%v", err)
 	}
-	if c.MaxParallel < 1 {
-		return c.ErrorAt([]string{"max_parallel"}, "max_parallel is %d; write 1 or more", c.MaxParallel)
-	}
-	if c.MaxRoundsLimit < 1 {
-		return c.ErrorAt([]string{"max_rounds_limit"}, "max_rounds_limit is %d; write 1 or more", c.MaxRoundsLimit)
-	}
-	if c.MaxRounds == defaultMaxRounds {
-		c.MaxRounds = min(c.MaxRounds, c.MaxRoundsLimit)
-	}
-	if c.MaxRounds < 1 || c.MaxRounds > c.MaxRoundsLimit {
-		return c.ErrorAt([]string{"max_rounds"}, "max_rounds is %d; write 1 to %d, or raise max_rounds_limit", c.MaxRounds, c.MaxRoundsLimit)
+	if err := c.validLimits(); err != nil {
+		return err
 	}
 	if modes := []string{sandboxAuto, sandboxRequired, sandboxOff}; !slices.Contains(modes, c.Sandbox) {
 		return c.ErrorAt([]string{"sandbox"}, "sandbox is %s; %s", text.Quote(c.Sandbox), text.Choices(c.Sandbox, modes))

@@ -59,12 +59,12 @@ func (s *Source) Current() (*Config, error) {
 }
 
 // LastGood is Current for work that must go on while the file has a mistake.
-// If it has had one all along, the settings are empty: they start nothing and listen nowhere.
+// If it has had one all along, the settings are empty but for the limits: they start nothing and listen nowhere.
 func (s *Source) LastGood() *Config {
 	_, _ = s.Current()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return cmp.Or(s.good, &Config{File: s.file})
+	return cmp.Or(s.good, &Config{File: s.file, Limits: defaultLimits()})
 }
 
 func readOptional(file string) (string, error) {

@@ -22,7 +22,7 @@ import (
 )
 
 const (
-	// settingsInterval is how often listen and max_parallel are looked at. The
+	// settingsInterval is how often listen, reaper, max_parallel and the free disk are looked at. The
 	// other settings are read when they are used.
 	settingsInterval = time.Second
 	shutdownTime     = 3 * time.Second
@@ -46,6 +46,7 @@ type Options struct {
 type daemon struct {
 	Options
 	settings *config.Source
+	db       *store.DB
 	service  *jobs.Service
 	tokens   auth.Tokens
 	web      *webListener
@@ -74,7 +75,7 @@ func Run(ctx context.Context, o Options) (err error) {
 
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	d := &daemon{Options: o, settings: settings, tokens: auth.Tokens{Store: db}, stop: stop}
+	d := &daemon{Options: o, settings: settings, db: db, tokens: auth.Tokens{Store: db}, stop: stop}
 	if d.service, err = jobs.Start(o.Home, settings, db, o.Log); err != nil {
 		return err
 	}
@@ -83,7 +84,7 @@ func Run(ctx context.Context, o Options) (err error) {
 }
 
 func (d *daemon) serve(ctx context.Context) error {
-	access := mcp.Access{Authenticate: d.tokens.Authenticate, Hosts: d.hosts}
+	access := mcp.Access{Authenticate: d.tokens.Authenticate, Hosts: d.hosts, MaxRequest: d.maxRequest}
 	d.web = &webListener{server: d.newServer(ctx, mcp.New(d.service, d.Version).Handler(access)), log: d.Log}
 	defer shutDown(d.web.server)
 	if err := d.web.listenOn(d.address()); err != nil && !d.OnDemand {
@@ -100,6 +101,9 @@ func (d *daemon) serve(ctx context.Context) error {
 	d.Log.Info("deputy is ready", "version", d.Version, "pid", os.Getpid(), "state", d.Home.State)
 	d.Ready()
 
+	reaper := startReaper(d.service.Reap)
+	defer reaper.cron.Stop()
+	reaper.follow(d.settings.LastGood().Reaper)
 	ticker := time.NewTicker(settingsInterval)
 	defer ticker.Stop()
 	for {
@@ -107,6 +111,8 @@ func (d *daemon) serve(ctx context.Context) error {
 		case <-ticker.C:
 			_ = d.web.listenOn(d.address()) // logged there, and shown by doctor
 			d.service.SettingsChanged()
+			reaper.follow(d.settings.LastGood().Reaper)
+			d.capOwnLog()
 		case err := <-failed:
 			return err
 		case <-ctx.Done():
@@ -122,6 +128,8 @@ func (d *daemon) address() string {
 	}
 	return d.settings.LastGood().Listen
 }
+
+func (d *daemon) maxRequest() int64 { return int64(d.settings.LastGood().MaxRequestSize) }
 
 func (d *daemon) hosts() []string {
 	own, _, _ := net.SplitHostPort(d.address())

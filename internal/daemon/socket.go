@@ -12,9 +12,14 @@ import (
 	"github.com/deputy/deputy/internal/environ"
 )
 
+type socketMux struct {
+	*http.ServeMux
+	maxRequest func() int64
+}
+
 // socketHandler serves the owner, who is whoever can open the socket.
 func (d *daemon) socketHandler() http.Handler {
-	mux := http.NewServeMux()
+	mux := socketMux{http.NewServeMux(), d.maxRequest}
 	route(mux, api.OpListProjects, d.service.ListProjects)
 	route(mux, api.OpDispatch, d.service.Dispatch)
 	route(mux, api.OpPoll, d.service.Poll)
@@ -28,6 +33,8 @@ func (d *daemon) socketHandler() http.Handler {
 	route(mux, api.OpApply, d.service.Apply)
 
 	route(mux, api.OpUndo, d.service.Undo)
+	route(mux, api.OpGC, d.service.GC)
+	route(mux, api.OpBackup, func(context.Context, api.None) (io.ReadCloser, error) { return d.db.Backup() })
 	route(mux, api.OpPatch, d.service.Patch)
 	route(mux, api.OpStatus, func(context.Context, api.None) (api.DaemonStatus, error) { return d.status(), nil })
 	route(mux, api.OpStop, func(context.Context, api.None) (api.DaemonStatus, error) {
@@ -61,10 +68,10 @@ func (d *daemon) createToken(_ context.Context, token api.Token) (string, error)
 }
 
 // route serves one operation. A reply that is a stream is sent as it is, any other as JSON.
-func route[Request, Reply any](mux *http.ServeMux, op string, method func(context.Context, Request) (Reply, error)) {
+func route[Request, Reply any](mux socketMux, op string, method func(context.Context, Request) (Reply, error)) {
 	mux.HandleFunc("POST "+api.SocketPrefix+op, func(w http.ResponseWriter, r *http.Request) {
 		var reply any
-		ctx, req, err := receive[Request](r, op)
+		ctx, req, err := receive[Request](r, op, mux.maxRequest())
 		if err == nil {
 			reply, err = method(ctx, req)
 		}
@@ -84,7 +91,7 @@ func route[Request, Reply any](mux *http.ServeMux, op string, method func(contex
 	})
 }
 
-func receive[Request any](r *http.Request, op string) (ctx context.Context, req Request, err error) {
+func receive[Request any](r *http.Request, op string, limit int64) (ctx context.Context, req Request, err error) {
 	caller := api.Caller{Name: string(api.Owner), Role: api.Owner}
 	if role := r.Header.Get(api.RoleHeader); role != "" {
 		caller = api.Caller{Name: "a local MCP client", Role: api.Role(role)}
@@ -93,7 +100,11 @@ func receive[Request any](r *http.Request, op string) (ctx context.Context, req 
 	if _, err := api.Authorize(ctx, op); err != nil {
 		return nil, req, err
 	}
-	body, err := io.ReadAll(io.LimitReader(r.Body, api.MaxRequest+1))
+	body, err := io.ReadAll(io.LimitReader(r.Body, limit+1))
+	if int64(len(body)) > limit {
+		_, _ = io.CopyN(io.Discard, r.Body, api.MaxRequest) // or the client's write fails before it reads the reply
+		return nil, req, api.RequestTooLarge(limit)
+	}
 	if err == nil {
 		req, err = api.Decode[Request](body)
 	}

@@ -85,15 +85,14 @@ func checkState(h home.Home) api.Diagnosis {
 	if err := unix.Mkfifo(probe, 0o600); err != nil {
 		return broken(subject, fmt.Sprintf("cannot make a FIFO in %s: %v", h.State, err), "make it writable, or set DEPUTY_HOME to a folder on a local disk")
 	}
-	var disk unix.Statfs_t
+	free, freeErr := fsutil.FreeSpace(h.State)
 	info, err := os.Stat(h.State)
-	if err := errors.Join(err, os.Remove(probe), unix.Statfs(h.State, &disk)); err != nil {
+	if err := errors.Join(err, os.Remove(probe), freeErr); err != nil {
 		return broken(subject, err.Error(), "set DEPUTY_HOME to a folder on a local disk")
 	}
-	free := disk.Bavail * uint64(disk.Bsize)
 	switch {
 	case free < lowDisk:
-		return warning(subject, fmt.Sprintf("%s has only %d MB free", h.State, free>>20), "delete the folders of done runs in its workspaces folder")
+		return warning(subject, fmt.Sprintf("%s has only %d MB free", h.State, free>>20), "discard the runs that you do not want, lower the setting keep, and run `deputy gc`")
 	case info.Mode().Perm()&0o077 != 0:
 		return warning(subject, h.State+" is open to other users", "chmod 700 "+h.State)
 	}

@@ -51,7 +51,9 @@ type Summary struct {
 	SessionID     string `json:"session_id,omitempty"`
 	Claim         string `json:"claim,omitempty"` // the agent's last message, abridged
 	Usage         *Usage `json:"usage,omitempty"`
-	AgentMS       int64  `json:"agent_ms,omitempty"` // how long the agent ran
+	// Survivors names the processes that could not be ended.
+	Survivors []string `json:"survivors,omitempty"`
+	AgentMS   int64    `json:"agent_ms,omitempty"` // how long the agent ran
 	Result
 	StartedAt time.Time `json:"started_at,omitzero"` // when it left the queue
 	EndedAt   time.Time `json:"ended_at,omitzero"`

@@ -7,6 +7,8 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+
+	"github.com/deputy/deputy/internal/crash"
 )
 
 // Write replaces path with data, durably and all at once.
@@ -45,6 +47,7 @@ func publish(path string, fill func(io.Writer) error, move func(from, to string)
 	if err := move(temp.Name(), path); err != nil {
 		return err
 	}
+	defer crash.Point("wrote " + filepath.Base(path))
 	return SyncDir(filepath.Dir(path))
 }
 

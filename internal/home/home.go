@@ -93,8 +93,17 @@ func (h Home) Snapshots() string { return filepath.Join(h.State, "snapshots") }
 // CheckDir holds what the checks of a project's runs share: their turn, the base's checkout and its results.
 func (h Home) CheckDir(projectPath string) string {
 	sum := sha256.Sum256([]byte(projectPath))
-	return filepath.Join(h.State, "checks", fmt.Sprintf("%x", sum[:8]))
+	return filepath.Join(h.Checks(), fmt.Sprintf("%x", sum[:8]))
 }
+
+// Checks holds each project's CheckDir.
+func (h Home) Checks() string { return filepath.Join(h.State, "checks") }
+
+// Trash holds the folders that are being deleted.
+func (h Home) Trash() string { return filepath.Join(h.State, "trash") }
+
+// MachineIDFile holds the MachineID.
+func (h Home) MachineIDFile() string { return filepath.Join(h.State, "machine-id") }
 
 // Journals holds a file for each apply that is under way.
 func (h Home) Journals() string { return filepath.Join(h.State, "applying") }
@@ -147,7 +156,7 @@ func privateDir(dir string) error {
 // MachineID returns a random name for this state folder, made on first use.
 // Project ids derive from it because host names change with the network.
 func (h Home) MachineID() (string, error) {
-	path := filepath.Join(h.State, "machine-id")
+	path := h.MachineIDFile()
 	id, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		if err := h.Create(); err != nil {

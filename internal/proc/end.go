@@ -24,24 +24,50 @@ type process struct {
 type entry struct {
 	process
 	parent int
+	name   string
+}
+
+// Survivor is a process that even SIGKILL did not end: another user's, or one stuck in the kernel.
+type Survivor struct {
+	PID     int    `json:"pid"`
+	Started int64  `json:"started"`
+	Name    string `json:"name"`
+}
+
+// Alive reports whether it still runs.
+func (s Survivor) Alive() bool {
+	now, alive := lookUp(s.PID)
+	return alive && now.started == s.Started
+}
+
+// SignalAll sends a signal, once, to the processes that have a variable. It returns how many it found.
+func SignalAll(name, value string, signal syscall.Signal) (found int) {
+	for _, e := range processTable() {
+		if variable(e.pid, name) == value {
+			e.signal(signal)
+			found++
+		}
+	}
+	return found
 }
 
 // EndMarked ends the other processes that carry mark, with their descendants,
 // and returns those that survive.
-func EndMarked(mark string) []int {
+func EndMarked(mark string) []Survivor {
 	return end(func() []process { return family(mark, false) })
 }
 
 // end signals what find returns until there is nothing left. It has to poll,
 // because only a parent is told when a process exits.
-func end(find func() []process) (survivors []int) {
+func end(find func() []process) (survivors []Survivor) {
 	start := time.Now()
 	asked := map[process]bool{}
 	for pause := time.Millisecond; ; pause = min(2*pause, 50*time.Millisecond) {
 		alive, first, elapsed := find(), len(asked) == 0, time.Since(start)
 		if len(alive) == 0 || (elapsed > Grace+killTime && !first) {
 			for _, p := range alive {
-				survivors = append(survivors, p.pid)
+				now, _ := lookUp(p.pid)
+				survivors = append(survivors, Survivor{PID: p.pid, Started: p.started, Name: now.name})
 			}
 			return survivors
 		}

@@ -15,6 +15,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/deputy/deputy/internal/crash"
 	"github.com/deputy/deputy/internal/facts"
 )
 
@@ -25,9 +26,8 @@ const MarkVariable = "DEPUTY_MARK"
 type Result struct {
 	facts.Exit
 	// Stopped means that the context ended first.
-	Stopped bool
-	// Survivors are the processes that even SIGKILL did not end.
-	Survivors []int
+	Stopped   bool
+	Survivors []Survivor
 }
 
 // Run starts cmd in a new session and waits until it exits or ctx ends. Then it
@@ -49,6 +49,7 @@ func Run(ctx context.Context, cmd *exec.Cmd, mark string) (Result, error) {
 		return Result{}, err
 	}
 	defer cmd.Process.Release()
+	crash.Point("started a command")
 
 	child := reaper{pid: cmd.Process.Pid}
 	var result Result

@@ -35,6 +35,7 @@ func lookUp(pid int) (e entry, alive bool) {
 
 func entryOf(info *unix.KinfoProc) (e entry, alive bool) {
 	e.pid, e.parent, e.started = int(info.Proc.P_pid), int(info.Eproc.Ppid), info.Proc.P_starttime.Nano()
+	e.name = unix.ByteSliceToString(info.Proc.P_comm[:])
 	return e, info.Proc.P_stat != zombie
 }
 

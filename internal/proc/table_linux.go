@@ -29,18 +29,23 @@ func processTable() []entry {
 	return table
 }
 
-func lookUp(pid int) (e entry, alive bool) {
-	stat, err := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
-	if err != nil {
-		return e, false
+// statOf returns a process's name, which may itself hold ") ", and the fields of proc_pid_stat(5) after it.
+func statOf(pid int) (name string, fields []string) {
+	stat, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat") // it may have ended
+	open, end := bytes.IndexByte(stat, '('), bytes.LastIndexByte(stat, ')')
+	if open < 0 || end < open {
+		return "", nil
 	}
-	// The fields of proc_pid_stat(5) after the name, which may itself hold ") ".
+	return string(stat[open+1 : end]), strings.Fields(string(stat[end+1:]))
+}
+
+func lookUp(pid int) (e entry, alive bool) {
 	const state, parent, threads, startTime = 0, 1, 17, 19
-	fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
+	name, fields := statOf(pid)
 	if len(fields) <= startTime {
 		return e, false
 	}
-	e.pid = pid
+	e.pid, e.name = pid, name
 	e.parent, _ = strconv.Atoi(fields[parent])
 	e.started, _ = strconv.ParseInt(fields[startTime], 10, 64)
 	// A process shows as a zombie once its first thread ends, while the others may run on.

@@ -3,12 +3,12 @@ package round
 import (
 	"bufio"
 	"io"
-	"os"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
+	"github.com/deputy/deputy/internal/logfile"
 	"github.com/deputy/deputy/internal/text"
 )
 
@@ -27,10 +27,11 @@ const (
 type Activity struct {
 	mu  sync.Mutex
 	out *bufio.Writer
+	log io.Writer
 }
 
 // NewActivity returns a log that writes to w.
-func NewActivity(w io.Writer) *Activity { return &Activity{out: bufio.NewWriter(w)} }
+func NewActivity(w io.Writer) *Activity { return &Activity{out: bufio.NewWriter(w), log: w} }
 
 // Add buffers an entry.
 func (a *Activity) Add(kind, message string) {
@@ -45,24 +46,17 @@ func (a *Activity) Add(kind, message string) {
 func (a *Activity) Flush() error {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	return a.out.Flush()
+	err := a.out.Flush()
+	if err != nil { // or it would refuse every later entry, even once the disk has room again
+		a.out.Reset(a.log)
+	}
+	return err
 }
 
 // LastActivity returns the first line of the newest entry, without its time.
 func (d Dir) LastActivity() string {
-	f, err := os.Open(d.Log(ActivityLog))
-	if err != nil {
-		return ""
-	}
-	defer f.Close()
-	size, _ := f.Seek(0, io.SeekEnd)
-	window := make([]byte, min(size, 3*maxEntry))
-	n, _ := f.ReadAt(window, size-int64(len(window)))
-	lines := strings.Split(string(window[:n]), "\n")
-	if int64(n) < size {
-		lines = lines[1:] // cut by the window
-	}
-	for _, line := range slices.Backward(lines) {
+	end, _ := logfile.End(d.Log(ActivityLog), 0, text.PageLimit) // then there is nothing to show
+	for _, line := range slices.Backward(strings.Split(end, "\n")) {
 		if len(line) > len(clock) && !strings.HasPrefix(line, continuation) {
 			return text.Line(line[len(clock):], 300)
 		}

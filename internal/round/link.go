@@ -9,6 +9,7 @@ import (
 	"runtime"
 	"syscall"
 
+	"github.com/deputy/deputy/internal/facts"
 	"github.com/deputy/deputy/internal/fsutil"
 )
 
@@ -18,6 +19,16 @@ import (
 
 // TryLock takes the round's lock. It fails with fsutil.ErrLocked while a supervisor lives.
 func (d Dir) TryLock() (*os.File, error) { return fsutil.TryLock(d.Path("lock")) }
+
+// Supervised reports whether a supervisor lives, or is being launched.
+func (d Dir) Supervised() bool {
+	if !fsutil.Exists(d.Path("lock")) { // trying would make the file
+		return false
+	}
+	lock, err := d.TryLock()
+	lock.Close()
+	return errors.Is(err, fsutil.ErrLocked)
+}
 
 // OpenBell opens the supervisor's end of the bell, to be handed over with the lock.
 func (d Dir) OpenBell() (*os.File, error) { return d.openFIFO("bell", os.O_RDWR) }
@@ -71,40 +82,57 @@ func (d Dir) RequestCancel(reason string) error {
 	if err := fsutil.Write(d.Path("cancel"), []byte(reason)); err != nil {
 		return err
 	}
-	// Without a reader this fails, and the supervisor will look when it starts.
-	if knock, err := d.openFIFO("knock", os.O_WRONLY|syscall.O_NONBLOCK); err == nil {
-		_, _ = knock.WriteString("!")
-		knock.Close()
-	}
+	d.Knock()
 	return nil
 }
 
-// OnCancel calls cancel once the round has been asked to stop; before it
-// returns, if that has already happened.
-func (d Dir) OnCancel(cancel func(reason string)) error {
+// Knock makes the supervisor look for a request, and ring. If none is listening, it will look when it starts.
+func (d Dir) Knock() {
+	// Not through os.File, which would wait for room in a frozen supervisor's FIFO.
+	if fd, err := syscall.Open(d.Path("knock"), syscall.O_WRONLY|syscall.O_NONBLOCK|syscall.O_CLOEXEC, 0); err == nil {
+		_, _ = syscall.Write(fd, []byte("!"))
+		_ = syscall.Close(fd)
+	}
+}
+
+// OnKnock calls answer at each knock. It calls cancel when it finds that the
+// round has been asked to stop; before it returns, if that has already happened.
+func (d Dir) OnKnock(answer func(), cancel func(reason string)) error {
 	knock, err := d.openFIFO("knock", os.O_RDWR) // as a writer too, so that it never reads EOF
 	if err != nil {
 		return err
 	}
-	asked := func() bool {
-		reason, err := os.ReadFile(d.Path("cancel"))
-		if err == nil {
+	look := func() {
+		if reason, err := os.ReadFile(d.Path("cancel")); err == nil {
 			cancel(string(reason))
 		}
-		return err == nil
 	}
-	if asked() {
-		return knock.Close()
-	}
+	look()
 	go func() {
 		defer knock.Close()
-		for buf := make([]byte, 64); ; {
-			if _, err := knock.Read(buf); err != nil || asked() {
+		for buf := make([]byte, 4<<10); ; look() {
+			if _, err := knock.Read(buf); err != nil {
 				return
 			}
+			answer()
 		}
 	}()
 	return nil
+}
+
+// Ending is a round's final state, and the reason for it.
+type Ending struct {
+	State  facts.State `json:"state"`
+	Reason string      `json:"reason"`
+}
+
+// WriteEnding says why the supervisor is about to be killed.
+func (d Dir) WriteEnding(end Ending) error { return WriteJSON(d.Path("ending.json"), end) }
+
+// Ending returns what WriteEnding stored, if anything.
+func (d Dir) Ending() (end Ending, found bool) {
+	err := ReadJSON(d.Path("ending.json"), &end)
+	return end, err == nil && end.State.Done()
 }
 
 func (d Dir) openFIFO(name string, flag int) (*os.File, error) {

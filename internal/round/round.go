@@ -5,8 +5,9 @@
 //	spec.json, prompt.md    what to do; written by the daemon before the launch
 //	resume.md               the part of the prompt that a resumed session lacks
 //	lock                    held by the supervisor for as long as it lives
-//	bell, knock             FIFOs: "read my progress", and "read my request"
+//	bell, knock             FIFOs: "read my progress", and "read my request, and ring"
 //	cancel                  the request to stop, holding its reason
+//	ending.json             how the round ends if the daemon had to kill its supervisor
 //	started                 made once, just before the agent starts
 //	progress.json           the Status so far
 //	outcome.json            the final Status; all else is complete before it appears
@@ -31,7 +32,7 @@ import (
 )
 
 // Version is the format of the folder.
-const Version = 1
+const Version = 2
 
 // The files that others look at.
 const (
@@ -42,6 +43,9 @@ const (
 	FindingsFile     = "findings.jsonl"
 	// WorkspaceFile belongs to the run.
 	WorkspaceFile = "workspace.json"
+	// These are in a project's CheckDir.
+	TurnLock      = "turn.lock"
+	ScratchFolder = "scratch"
 )
 
 // Diff names the files of a patch, and of the Change records that say where its parts lie.

@@ -14,19 +14,22 @@ type Spec struct {
 	Round   int    `json:"round"`
 	Title   string `json:"title"`
 
-	Project     string   `json:"project"`
-	Checkout    string   `json:"checkout,omitempty"` // empty to work in place
-	Commit      string   `json:"commit,omitempty"`
-	SharedBase  string   `json:"shared_base,omitempty"` // the file through which rivals agree on a base
-	Copy        []string `json:"copy,omitempty"`
-	Setup       []string `json:"setup"` // null to infer it
-	State       string   `json:"state"`
-	Snapshots   string   `json:"snapshots"`
-	MaxFileSize int64    `json:"max_file_size"`
+	Project         string   `json:"project"`
+	Checkout        string   `json:"checkout,omitempty"` // empty to work in place
+	Commit          string   `json:"commit,omitempty"`
+	SharedBase      string   `json:"shared_base,omitempty"` // the file through which rivals agree on a base
+	Copy            []string `json:"copy,omitempty"`
+	Setup           []string `json:"setup"` // null to infer it
+	State           string   `json:"state"`
+	Snapshots       string   `json:"snapshots"`
+	MaxFileSize     int64    `json:"max_file_size"`
+	MaxSnapshotSize int64    `json:"max_snapshot_size,omitempty"`
+	MaxLogSize      int64    `json:"max_log_size,omitempty"`
 
 	Agent
-	ReadOnly bool          `json:"read_only,omitempty"`
-	Timeout  time.Duration `json:"timeout"` // for everything up to the agent's end
+	ReadOnly    bool          `json:"read_only,omitempty"`
+	Timeout     time.Duration `json:"timeout"` // for everything up to the agent's end
+	IdleTimeout time.Duration `json:"idle_timeout,omitempty"`
 
 	Checks       []string      `json:"checks,omitempty"`
 	Requested    []string      `json:"requested,omitempty"` // those of the checks that the brief or a verify names
@@ -39,6 +42,9 @@ type Spec struct {
 
 	Sequel
 }
+
+// AnswersKnocks reports whether the supervisor of these orders rings back, which one of format 1 does not.
+func (s Spec) AnswersKnocks() bool { return s.Version >= 2 }
 
 // Agent is who does a round's work.
 type Agent struct {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/deputy/deputy/internal/facts"
+	"github.com/deputy/deputy/internal/proc"
 	"github.com/deputy/deputy/internal/text"
 )
 
@@ -23,6 +24,8 @@ type Status struct {
 	// Notes are about the round, and Caveats about this recording of it.
 	Notes   []string `json:"notes,omitempty"`
 	Caveats []string `json:"caveats,omitempty"`
+	// Lingering identifies the summary's Survivors.
+	Lingering []proc.Survivor `json:"lingering,omitempty"`
 
 	// The workspace when the agent started, when it ended, and after the checks.
 	StartTree   string `json:"start_tree,omitempty"`

@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"sync"
 	"time"
 
+	"github.com/deputy/deputy/internal/awake"
 	"github.com/deputy/deputy/internal/facts"
 	"github.com/deputy/deputy/internal/fsutil"
 	"github.com/deputy/deputy/internal/round"
@@ -29,7 +31,7 @@ type follower struct {
 // stream is one of the agent's outputs.
 type stream struct {
 	*follower
-	log  *os.File
+	log  io.Writer
 	feed func([]byte)
 }
 
@@ -42,6 +44,9 @@ func (s *stream) Write(p []byte) (int, error) {
 	before := s.reader.Report()
 	s.feed(p)
 	now := s.reader.Report()
+	if now.Trouble == "" { // notices of yet another retry are no progress
+		s.spoke.Store(true)
+	}
 	if !now.TurnEnded {
 		s.linger.Stop()
 	} else if !before.TurnEnded {
@@ -78,12 +83,12 @@ func (s *supervisor) startAgent(ctx context.Context, a agent) (runners.Report, e
 		return runners.Report{}, err
 	}
 	defer prompt.Close()
-	stdout, err := openLog(s.dir, round.StdoutLog)
+	stdout, err := s.openLog(round.StdoutLog)
 	if err != nil {
 		return runners.Report{}, err
 	}
 	defer stdout.Close()
-	stderr, err := openLog(s.dir, round.StderrLog)
+	stderr, err := s.openLog(round.StderrLog)
 	if err != nil {
 		return runners.Report{}, err
 	}
@@ -99,18 +104,19 @@ func (s *supervisor) startAgent(ctx context.Context, a agent) (runners.Report, e
 	f := &follower{supervisor: s, reader: s.runner.NewReader(a.cmd.Dir, s.activity.Add), linger: time.AfterFunc(s.spec.ExitGrace, stop)}
 	f.linger.Stop()
 	a.cmd.Stdin = prompt
-	start := time.Now()
+	start := awake.Now()
 	result, err := s.runPiped(running, a.cmd, &stream{f, stdout, f.reader.Stdout}, &stream{f, stderr, f.reader.Stderr})
 	interruption := context.Cause(ctx)
-	s.status.AgentMS = time.Since(start).Milliseconds()
+	s.status.AgentMS = (awake.Now() - start).Milliseconds()
 
 	exit := &result.Exit
 	if result.Stopped || err != nil {
 		exit = nil
 	}
 	report := f.reader.Finish(exit)
-	if end, _ := errors.AsType[ending](interruption); end.state == facts.TimedOut && report.TurnEnded {
-		interruption = nil // it was only lingering, and its result counts
+	ended, _ := errors.AsType[ending](interruption)
+	if ended.state == facts.TimedOut && report.TurnEnded {
+		interruption, ended = nil, ending{} // it was only lingering, and its result counts
 	}
 	s.status.Exit, s.status.Usage, s.status.Claim = result.Exit, s.runner.OwnUsage(report.Usage, s.spec.Spent), text.Abridge(report.Claim, maxClaim)
 	if report.Claim != "" {
@@ -124,6 +130,8 @@ func (s *supervisor) startAgent(ctx context.Context, a agent) (runners.Report, e
 		return report, err
 	case result.Stopped && interruption != nil && report.Trouble != "":
 		return report, fmt.Errorf("%w; the agent's last error: %s", interruption, report.Trouble)
+	case result.Stopped && ended.state == facts.TimedOut && report.LastWords != "":
+		return report, fmt.Errorf("%w; the agent's last output: %s", interruption, report.LastWords)
 	case result.Stopped && interruption != nil:
 		return report, interruption
 	case report.Failure != "":

@@ -29,7 +29,7 @@ type scratch struct {
 
 // checkBase adds the base's side to each outcome. What keeps it from doing so is a caveat, not a failure of the run.
 func (s *supervisor) checkBase(ctx context.Context, outcomes []checks.Outcome) error {
-	sc := &scratch{supervisor: s, folder: filepath.Join(s.spec.CheckDir, "scratch")}
+	sc := &scratch{supervisor: s, folder: filepath.Join(s.spec.CheckDir, round.ScratchFolder)}
 	err := sc.compare(ctx, outcomes)
 	if err == nil && s.spec.ProveTests {
 		err = sc.prove(ctx, outcomes)
@@ -124,7 +124,7 @@ func (s *scratch) run(ctx context.Context, i int, what string) *checks.Result {
 func (s *scratch) show(ctx context.Context, tree string) error {
 	if s.replica == nil {
 		s.say("making a scratch checkout of the base")
-		limited, cancel := context.WithTimeout(ctx, s.spec.Timeout)
+		limited, cancel := s.withLimits(ctx)
 		defer cancel()
 		if err := fsutil.RemoveTree(s.folder); err != nil {
 			return err

@@ -13,6 +13,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/deputy/deputy/internal/awake"
 	"github.com/deputy/deputy/internal/checks"
 	"github.com/deputy/deputy/internal/evidence"
 	"github.com/deputy/deputy/internal/facts"
@@ -58,7 +59,7 @@ func (s *supervisor) awaitTurn(ctx context.Context) (*os.File, error) {
 	if err := os.MkdirAll(s.spec.CheckDir, 0o700); err != nil {
 		return nil, err
 	}
-	path := filepath.Join(s.spec.CheckDir, "turn.lock")
+	path := filepath.Join(s.spec.CheckDir, round.TurnLock)
 	if turn, err := fsutil.TryLock(path); !errors.Is(err, fsutil.ErrLocked) {
 		return turn, err
 	}
@@ -112,7 +113,7 @@ func (s *supervisor) noteWritten(command string, written map[string]string) erro
 
 // runCheck runs a check once, and fills in how that went.
 func (s *supervisor) runCheck(ctx context.Context, at place, check *facts.Check) *checks.Result {
-	limited, cancel := context.WithTimeout(ctx, s.spec.CheckTimeout)
+	limited, cancel := awake.WithTimeout(ctx, s.spec.CheckTimeout, context.DeadlineExceeded)
 	defer cancel()
 	result := &checks.Result{}
 	ran, err := s.watch(limited, at, check.Command, result)
@@ -124,7 +125,7 @@ func (s *supervisor) runCheck(ctx context.Context, at place, check *facts.Check)
 	case ran.Stopped && ctx.Err() != nil:
 		check.Status, check.Reason = facts.CheckError, "stopped, because the run was cancelled"
 	case ran.Stopped:
-		check.Status, check.Reason = facts.CheckFailed, fmt.Sprintf("stopped at its time limit of %v; raise check_timeout if it needs longer", s.spec.CheckTimeout)
+		check.Status, check.Reason = facts.CheckFailed, fmt.Sprintf("stopped at its time limit of %s; raise check_timeout if it needs longer", text.Duration(s.spec.CheckTimeout))
 	case ran.Success():
 		check.Status = facts.CheckPassed
 	case code != nil && (*code == notFound || *code == notExecutable):

@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"syscall"
 
+	"github.com/deputy/deputy/internal/crash"
 	"github.com/deputy/deputy/internal/environ"
 	"github.com/deputy/deputy/internal/proc"
 	"github.com/deputy/deputy/internal/round"
@@ -25,6 +26,22 @@ const (
 	lockFD = 3
 	bellFD = 4
 )
+
+// ownVariable tells a supervisor, and its git, from the other processes of its round. No process id is ever stored.
+const ownVariable = "DEPUTY_SUPERVISES"
+
+const cancelSignal = syscall.SIGUSR1
+
+// Kill kills a round's supervisor.
+func Kill(dir round.Dir) error {
+	if proc.SignalAll(ownVariable, string(dir), syscall.SIGKILL) == 0 {
+		return errors.New("its supervisor cannot be found")
+	}
+	return nil
+}
+
+// Cancel asks a round's supervisor to stop, for when that request cannot be written to disk.
+func Cancel(dir round.Dir) { proc.SignalAll(ownVariable, string(dir), cancelSignal) }
 
 // Launch starts a supervisor for dir in a session of its own and hands it the
 // round's lock, so that the lock is never free in between. Call the returned
@@ -43,20 +60,21 @@ func Launch(dir round.Dir, lock *os.File, envs round.Environments) (reap func(),
 		return nil, err
 	}
 	defer bell.Close()
-	log, err := openLog(dir, LogName)
+	log, err := os.OpenFile(dir.Log(LogName), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	if err != nil {
 		return nil, err
 	}
 	defer log.Close()
 	cmd := &exec.Cmd{
 		Path: program, Args: []string{"deputy", Command, string(dir)}, Dir: "/",
-		Env:   environ.Current().Common().With(environ.Env{proc.MarkVariable: string(dir)}).List(),
+		Env:   environ.Current().Common().With(environ.Env{proc.MarkVariable: string(dir), ownVariable: string(dir)}).List(),
 		Stdin: bytes.NewReader(input), Stderr: log, ExtraFiles: []*os.File{lock, bell},
 		SysProcAttr: &syscall.SysProcAttr{Setsid: true},
 	}
 	if err := cmd.Start(); err != nil {
 		return nil, fmt.Errorf("cannot start a supervisor: %w", err)
 	}
+	crash.Point("launched a supervisor")
 	return func() { _ = cmd.Wait() }, nil // the round's folder says how it went
 }
 
@@ -73,7 +91,3 @@ func inherit() (envs round.Environments, err error) {
 
 // ring wakes the daemon. If none listens, the next one reads the status anyway.
 func ring() { _, _ = syscall.Write(bellFD, []byte("!")) }
-
-func openLog(dir round.Dir, name string) (*os.File, error) {
-	return os.OpenFile(dir.Log(name), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
-}

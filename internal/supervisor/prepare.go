@@ -31,6 +31,7 @@ func (s *supervisor) prepare(ctx context.Context) error {
 
 func (s *supervisor) use(w *workspace.Workspace) {
 	s.workspace, s.status.WorkspacePath, s.status.Root = w, w.Dir, w.Source
+	w.MaxSnapshotSize = s.spec.MaxSnapshotSize
 }
 
 func (s *supervisor) createWorkspace(ctx context.Context) (workspace.Snapshot, error) {
@@ -42,7 +43,7 @@ func (s *supervisor) createWorkspace(ctx context.Context) (workspace.Snapshot, e
 	w, notes, err := workspace.Prepare(ctx, workspace.Options{
 		Project: s.spec.Project, Into: s.spec.Checkout, Commit: s.spec.Commit, Copy: s.spec.Copy, Shared: s.spec.SharedBase,
 		Stores: s.spec.Snapshots, Scratch: s.dir.RunPath("snapshot"), Private: s.spec.State,
-		Leftovers: s.runner.Leftovers(), MaxFileSize: s.spec.MaxFileSize,
+		Leftovers: s.runner.Leftovers(), MaxFileSize: s.spec.MaxFileSize, MaxSnapshotSize: s.spec.MaxSnapshotSize,
 	})
 	if err != nil {
 		return workspace.Snapshot{}, fmt.Errorf("setup failed: %w", err)

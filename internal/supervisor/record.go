@@ -5,13 +5,14 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/deputy/deputy/internal/awake"
 	"github.com/deputy/deputy/internal/evidence"
 	"github.com/deputy/deputy/internal/text"
 )
 
 // recordingContext bounds the recording of evidence, which goes on even after a cancel.
 func recordingContext() (context.Context, context.CancelFunc) {
-	return context.WithTimeout(context.Background(), 10*time.Minute)
+	return awake.WithTimeout(context.Background(), 10*time.Minute, context.DeadlineExceeded)
 }
 
 // recordChanges records the diff, and the flags that need no check.

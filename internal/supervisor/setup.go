@@ -3,7 +3,6 @@ package supervisor
 import (
 	"context"
 	"fmt"
-	"io"
 
 	"github.com/deputy/deputy/internal/round"
 	"github.com/deputy/deputy/internal/text"
@@ -35,7 +34,7 @@ func (s *supervisor) runSetup(ctx context.Context, at place) error {
 		}
 		s.say("setup: %s", step.command)
 		at.dir = step.dir
-		result, err := s.shell(ctx, at, step.command, io.Discard)
+		result, err := s.shell(ctx, at, step.command, voice{s})
 		if err != nil {
 			return fmt.Errorf("setup failed: %w", err)
 		}

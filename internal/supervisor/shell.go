@@ -4,13 +4,14 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"time"
 
+	"github.com/deputy/deputy/internal/awake"
 	"github.com/deputy/deputy/internal/environ"
+	"github.com/deputy/deputy/internal/logfile"
 	"github.com/deputy/deputy/internal/proc"
 	"github.com/deputy/deputy/internal/text"
 )
@@ -51,43 +52,40 @@ func ceilingAt(root string) environ.Env {
 // shell runs a setup or check command, with both its outputs in the log and in reader.
 func (s *supervisor) shell(ctx context.Context, at place, command string, reader io.Writer) (shellResult, error) {
 	var result shellResult
-	log, err := os.OpenFile(s.dir.Log(at.log), os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o600)
+	log, err := s.openLog(at.log)
 	if err != nil {
 		return result, err
 	}
 	defer log.Close()
-	if result.logStart, err = log.Seek(0, io.SeekEnd); err != nil {
+	result.logStart = log.Size()
+	if _, err := fmt.Fprintf(log, "$ %s\n", command); err != nil {
 		return result, err
 	}
-	header, err := fmt.Fprintf(log, "$ %s\n", command)
-	if err != nil {
-		return result, err
-	}
+	outputStart := log.Size()
 	// People write these as they would type them, "source" and all.
 	program, found := at.env.LookPath("bash")
 	if !found {
 		program = "/bin/sh"
 	}
 	cmd := &exec.Cmd{Path: program, Args: []string{program, "-c", "--", command}, Dir: at.dir, Env: at.env.With(environ.Env{"PWD": at.dir}).List()}
-	start, output := time.Now(), io.MultiWriter(log, reader)
+	start, output := awake.Now(), io.MultiWriter(log, reader)
 	if result.Result, err = s.runPiped(ctx, cmd, output, output); err != nil {
 		return result, err
 	}
-	result.duration = time.Since(start)
+	result.duration = awake.Now() - start
 
-	end, err := log.Seek(0, io.SeekEnd)
+	end, err := logfile.End(s.dir.Log(at.log), outputStart, maxLastLines)
 	if err != nil {
 		return result, err
 	}
-	outputStart := result.logStart + int64(header)
-	page, err := text.Source{SectionReader: io.NewSectionReader(log, outputStart, end-outputStart)}.LastPage(maxLastLines)
-	if err != nil {
-		return result, err
-	}
-	result.lastLines = strings.TrimSpace(text.Plain(page.Text))
-	if page.Text != "" && !strings.HasSuffix(page.Text, "\n") {
+	result.lastLines = strings.TrimSpace(text.Plain(end))
+	if end != "" && !strings.HasSuffix(end, "\n") {
 		fmt.Fprintln(log)
 	}
 	_, err = fmt.Fprintf(log, "[%s after %v]\n", result.Describe(), result.duration.Round(time.Millisecond))
 	return result, err
+}
+
+func (s *supervisor) openLog(name string) (*logfile.Writer, error) {
+	return logfile.Append(s.dir.Log(name), s.spec.MaxLogSize)
 }

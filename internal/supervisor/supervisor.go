@@ -11,12 +11,14 @@ import (
 	"os/signal"
 	"slices"
 	"strconv"
+	"sync/atomic"
 	"syscall"
 
 	"github.com/deputy/deputy/internal/environ"
 	"github.com/deputy/deputy/internal/evidence"
 	"github.com/deputy/deputy/internal/facts"
 	"github.com/deputy/deputy/internal/fsutil"
+	"github.com/deputy/deputy/internal/logfile"
 	"github.com/deputy/deputy/internal/proc"
 	"github.com/deputy/deputy/internal/round"
 	"github.com/deputy/deputy/internal/text"
@@ -35,6 +37,7 @@ type supervisor struct {
 	runner    runners.Runner
 	workspace *workspace.Workspace
 	recorder  *evidence.Recorder
+	spoke     atomic.Bool // there was output since the last look
 }
 
 // ending is an error that decides a round's final state. Any other error means failed.
@@ -58,7 +61,7 @@ func Main(path string) error {
 		return err
 	}
 	hadPredecessor := fsutil.Exists(dir.Log(round.ActivityLog))
-	log, err := openLog(dir, round.ActivityLog)
+	log, err := logfile.Append(dir.Log(round.ActivityLog), spec.MaxLogSize)
 	if err != nil {
 		return err
 	}
@@ -75,7 +78,9 @@ func Main(path string) error {
 	if s.runner, known = runners.Lookup(spec.Runner); !known {
 		return s.finish(fmt.Errorf("this deputy has no runner %s; upgrade it", text.Quote(spec.Runner)))
 	}
-	var survivors []int
+	ctx, deaf := s.cancellable()
+	s.keepReserve()
+	var survivors []proc.Survivor
 	if hadPredecessor {
 		survivors = proc.EndMarked(path)
 	}
@@ -83,9 +88,8 @@ func Main(path string) error {
 		return s.finish(s.salvage(survivors))
 	}
 	s.noteSurvivors(survivors)
-	ctx, err := s.cancellable()
-	if err != nil {
-		return s.finish(err)
+	if deaf != nil {
+		return s.finish(deaf)
 	}
 	if spec.Verifies != nil {
 		return s.verify(ctx)
@@ -97,20 +101,19 @@ func Main(path string) error {
 func (s *supervisor) cancellable() (context.Context, error) {
 	ctx, cancel := context.WithCancelCause(context.Background())
 	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
+	signal.Notify(signals, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP, cancelSignal)
 	go func() {
-		cancel(ending{facts.Cancelled, fmt.Sprintf("its supervisor got a signal (%v), as when the machine shuts down", <-signals)})
+		if received := <-signals; received == cancelSignal {
+			cancel(ending{facts.Cancelled, "cancelled while the disk was too full to record by whom"})
+		} else {
+			cancel(ending{facts.Cancelled, fmt.Sprintf("its supervisor got a signal (%v), as when the machine shuts down", received)})
+		}
 	}()
-	return ctx, s.dir.OnCancel(func(reason string) { cancel(ending{facts.Cancelled, reason}) })
-}
-
-func (s *supervisor) withDeadline(ctx context.Context) (context.Context, context.CancelFunc) {
-	return context.WithTimeoutCause(ctx, s.spec.Timeout,
-		ending{facts.TimedOut, fmt.Sprintf("stopped at its time limit of %v; give it a longer timeout if it needs one", s.spec.Timeout)})
+	return ctx, s.dir.OnKnock(ring, func(reason string) { cancel(ending{facts.Cancelled, reason}) })
 }
 
 func (s *supervisor) carry(ctx context.Context) error {
-	working, stop := s.withDeadline(ctx)
+	working, stop := s.withLimits(ctx)
 	defer stop()
 	if err := s.prepare(working); err != nil || working.Err() != nil {
 		return cmp.Or(context.Cause(working), err)
@@ -149,12 +152,15 @@ func (s *supervisor) carry(ctx context.Context) error {
 }
 
 // salvage records the files as a dead supervisor left them.
-func (s *supervisor) salvage(survivors []int) error {
+func (s *supervisor) salvage(survivors []proc.Survivor) error {
 	if progress, err := s.dir.Status(); err == nil && progress.State != "" {
 		s.status = progress
 	}
 	s.noteSurvivors(survivors)
 	lost := ending{facts.Lost, "its supervisor died (killed, out of memory, or the machine restarted) while the run was " + string(s.status.State)}
+	if forced, found := s.dir.Ending(); found {
+		lost = ending{forced.State, forced.Reason}
+	}
 	if s.status.Changes != nil { // anything newer is the work of a check
 		return lost
 	}
@@ -172,7 +178,7 @@ func (s *supervisor) finish(cause error) error {
 	if cause != nil {
 		end := ending{state: facts.Failed}
 		errors.As(cause, &end)
-		s.status.State, s.status.Reason = end.state, text.Abridge(text.Plain(cause.Error()), maxReason)
+		s.status.State, s.status.Reason = end.state, explain(cause)
 	}
 	s.skipChecks("the run ended as " + string(s.status.State))
 	if s.status.Changes == nil && s.dir.Started() {
@@ -183,7 +189,7 @@ func (s *supervisor) finish(cause error) error {
 	} else {
 		s.say("%s: %s", s.status.State, s.status.Reason)
 	}
-	return s.publish()
+	return s.publishOutcome()
 }
 
 func (s *supervisor) skipChecks(why string) {
@@ -191,29 +197,5 @@ func (s *supervisor) skipChecks(why string) {
 		if check.Status == facts.CheckPending {
 			s.status.Checks[i].Status, s.status.Checks[i].Reason = facts.CheckError, "not run, because "+why
 		}
-	}
-}
-
-func (s *supervisor) publish() error {
-	s.status.SumUpChecks()
-	defer ring()
-	return s.dir.WriteStatus(s.status)
-}
-
-// say puts one of deputy's own steps in the activity log.
-func (s *supervisor) say(format string, args ...any) {
-	s.activity.Add("deputy", fmt.Sprintf(format, args...))
-	_ = s.activity.Flush() // a full disk also fails the next status, which is reported
-}
-
-// note tells the reviewer something, in the evidence and the activity log.
-func (s *supervisor) note(note string) {
-	s.say("%s", note)
-	s.status.Note(note)
-}
-
-func (s *supervisor) noteSurvivors(pids []int) {
-	if len(pids) > 0 {
-		s.note(fmt.Sprintf("These processes could not be ended: %v", pids))
 	}
 }

@@ -12,6 +12,7 @@ import (
 // fact of its own, and stays as it was however this goes.
 func (s *supervisor) verify(ctx context.Context) error {
 	ended := *s.spec.Verifies
+	ended.Survivors = s.status.Survivors
 	s.status.Summary = ended
 	s.status.State, s.status.Result, s.status.EndedAt = facts.Verifying, facts.Result{}, time.Time{}
 	if s.spec.Previous != "" {
@@ -21,20 +22,20 @@ func (s *supervisor) verify(ctx context.Context) error {
 	}
 	if err := s.recheck(ctx); err != nil {
 		s.say("the verification stopped: %v", err)
-		s.status.Caveat("The verification stopped: " + err.Error())
+		s.status.Caveat("The verification stopped: " + explain(err))
 		s.skipChecks("the verification stopped")
 	} else {
 		s.say("verified")
 	}
 	s.status.State, s.status.EndedAt = ended.State, ended.EndedAt
-	return s.publish()
+	return s.publishOutcome()
 }
 
 func (s *supervisor) recheck(ctx context.Context) error {
 	if err := s.publish(); err != nil {
 		return err
 	}
-	limited, stop := s.withDeadline(ctx)
+	limited, stop := s.withLimits(ctx)
 	defer stop()
 	if err := s.prepare(limited); err != nil || limited.Err() != nil {
 		return cmp.Or(context.Cause(limited), err)

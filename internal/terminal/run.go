@@ -44,6 +44,9 @@ func (p Printer) Facts(run api.Run, found api.Findings) {
 	if run.Activity != "" {
 		p.field("now", Normal.Of("%s", run.Activity))
 	}
+	if len(run.Survivors) > 0 {
+		p.field("alive", Red.Of("could not be ended: %s", strings.Join(run.Survivors, ", ")))
+	}
 	p.Findings(found)
 	if run.ReadOnly && run.Claim != "" {
 		p.field("answer", Normal.Of("%s", run.Claim))

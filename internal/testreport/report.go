@@ -44,7 +44,9 @@ type Report struct {
 	Skipped int `json:"skipped"`
 	// Partial means that some tests ran, or may have run, that Tests does not list,
 	// or that a runner stopped before it came to all its tests.
-	Partial  bool            `json:"partial,omitempty"`
-	Broken   []Breakage      `json:"broken,omitempty"`
-	Problems []facts.Problem `json:"problems,omitempty"`
+	Partial bool `json:"partial,omitempty"`
+	// StoppedEarly means that the runner did not come to all of its tests.
+	StoppedEarly bool            `json:"stopped_early,omitempty"`
+	Broken       []Breakage      `json:"broken,omitempty"`
+	Problems     []facts.Problem `json:"problems,omitempty"`
 }

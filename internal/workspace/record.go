@@ -17,6 +17,7 @@ import (
 
 	"github.com/deputy/deputy/internal/facts"
 	"github.com/deputy/deputy/internal/git"
+	"github.com/deputy/deputy/internal/text"
 )
 
 // recording works out how the index must change to match the disk.
@@ -30,6 +31,7 @@ type recording struct {
 	update   []string
 	restore  []string // index-info lines
 	omitted  omissions
+	sizes    map[string]int64 // of the files to update, by their top folder
 	isResult bool
 }
 
@@ -37,7 +39,7 @@ type recording struct {
 // base, which count even where a rule ignores them. In a result, what the base had
 // to omit stays omitted, or it would look like the agent's creation.
 func (w *Workspace) record(ctx context.Context, found listing, isResult bool) (Snapshot, error) {
-	r := &recording{Workspace: w, isResult: isResult, held: map[string]bool{}, inBase: map[string]string{}, wanted: map[string]bool{}, omitted: omissions{}}
+	r := &recording{Workspace: w, isResult: isResult, held: map[string]bool{}, inBase: map[string]string{}, wanted: map[string]bool{}, omitted: omissions{}, sizes: map[string]int64{}}
 	if err := r.readIndex(ctx); err != nil {
 		return Snapshot{}, err
 	}
@@ -149,6 +151,7 @@ func (r *recording) examine(file string) (present bool, obstacle string) {
 	case errors.Is(unix.Access(full, unix.R_OK), fs.ErrPermission):
 		return true, facts.Unreadable
 	}
+	r.sizes[strings.SplitAfter(file, "/")[0]] += info.Size()
 	return true, ""
 }
 
@@ -160,7 +163,26 @@ func (r *recording) omit(file, reason string) {
 	r.wanted[file], r.omitted[file] = false, omission{Reason: reason, Stamp: stamp}
 }
 
+// checkSize refuses before anything has been read.
+func (r *recording) checkSize() error {
+	var total int64
+	var largest string
+	for place, size := range r.sizes {
+		if total += size; size > r.sizes[largest] {
+			largest = place
+		}
+	}
+	if r.MaxSnapshotSize == 0 || total <= r.MaxSnapshotSize {
+		return nil
+	}
+	return fmt.Errorf("limit: the new and changed files have %s, and max_snapshot_size is %s; the most is in %s (%s), so delete or ignore that, or raise the limit",
+		text.Size(total), text.Size(r.MaxSnapshotSize), text.Quote(largest), text.Size(r.sizes[largest]))
+}
+
 func (r *recording) write(ctx context.Context) (Snapshot, error) {
+	if err := r.checkSize(); err != nil {
+		return Snapshot{}, err
+	}
 	var unwanted []string
 	for file := range r.held {
 		if !r.wanted[file] {

@@ -134,7 +134,7 @@ func (w *Workspace) retry(attempt func() error) error {
 		}
 		err := attempt()
 		var failed *git.Error
-		if n == attempts || !errors.As(err, &failed) || strings.Contains(failed.Stderr, "No space left") {
+		if n == attempts || !errors.As(err, &failed) || fsutil.IsFull(err) {
 			return err
 		}
 		// The index only saves time, and a crash may have damaged it.

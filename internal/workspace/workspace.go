@@ -32,11 +32,12 @@ type Options struct {
 	// Shared is a file through which several isolated workspaces get the same base: the first one's.
 	Shared string
 
-	Stores      string   // the folder of all snapshot stores
-	Scratch     string   // a folder for this workspace's index and ignore rules
-	Private     string   // deputy's state folder, never recorded even if it lies in the project
-	Leftovers   []string // globs of new files that are not the agent's work
-	MaxFileSize int64
+	Stores          string   // the folder of all snapshot stores
+	Scratch         string   // a folder for this workspace's index and ignore rules
+	Private         string   // deputy's state folder, never recorded even if it lies in the project
+	Leftovers       []string // globs of new files that are not the agent's work
+	MaxFileSize     int64
+	MaxSnapshotSize int64
 }
 
 // Workspace is a folder with a base snapshot. It is stored as JSON, so that
@@ -51,8 +52,8 @@ type Workspace struct {
 	Source string `json:"source"`
 	// Origin is the project's tree, which differs from the base's if setup changed files.
 	Origin string `json:"origin"`
-	// Heads are the commits that the user's repositories were at, by prefix.
-	Heads map[string]Head `json:"heads,omitempty"`
+	// Heads are the commits that the user's repositories were at, by prefix. It is nil in format 1.
+	Heads map[string]Head `json:"heads"`
 	// Repos are the base's repositories by prefix.
 	Repos map[string]repoAtBase `json:"repos"`
 	// Ignored maps what was there and ignored in the base to its inode.
@@ -67,6 +68,8 @@ type Workspace struct {
 	Private     string   `json:"private,omitempty"`
 	Leftovers   []string `json:"leftovers,omitempty"`
 	MaxFileSize int64    `json:"max_file_size"`
+	// MaxSnapshotSize bounds what one snapshot may add to the store. It is 0 for no bound.
+	MaxSnapshotSize int64 `json:"-"`
 }
 
 // Prepare takes the base snapshot and, unless working in place, makes the
@@ -85,7 +88,7 @@ func Prepare(ctx context.Context, o Options) (w *Workspace, notes []string, err 
 		return nil, nil, err
 	}
 	w = &Workspace{
-		Source: from.root, Root: from.root, Dir: from.dir, Store: store, Scratch: o.Scratch, MaxFileSize: o.MaxFileSize,
+		Source: from.root, Root: from.root, Dir: from.dir, Store: store, Scratch: o.Scratch, MaxFileSize: o.MaxFileSize, MaxSnapshotSize: o.MaxSnapshotSize,
 		Private: below(from.root, o.Private), Leftovers: o.Leftovers, Heads: map[string]Head{},
 	}
 	var repos []*repo
@@ -112,7 +115,8 @@ func (w *Workspace) baselineOnce(ctx context.Context, top *repo, shared string) 
 		return nil, err
 	}
 	defer lock.Close()
-	first, err := Load(shared)
+	var first Workspace
+	err = round.ReadJSON(shared, &first)
 	if errors.Is(err, fs.ErrNotExist) {
 		repos, err := w.baselineOfProject(ctx, top)
 		if err != nil {
@@ -126,10 +130,25 @@ func (w *Workspace) baselineOnce(ctx context.Context, top *repo, shared string) 
 	return w.inspectHeads(ctx)
 }
 
-// Load reads a workspace that was stored as JSON.
+// Load reads a run's workspace file. The state folder may have been moved or restored elsewhere since it was written.
 func Load(file string) (*Workspace, error) {
 	w := &Workspace{}
-	return w, round.ReadJSON(file, w)
+	if err := round.ReadJSON(file, w); err != nil {
+		return nil, err
+	}
+	state := func(inRunDir string) string { return filepath.Dir(filepath.Dir(filepath.Dir(inRunDir))) }
+	was, is := state(w.Scratch), state(file)
+	if was == is {
+		return w, nil
+	}
+	w.Scratch, w.Store = is+strings.TrimPrefix(w.Scratch, was), is+strings.TrimPrefix(w.Store, was)
+	if w.InPlace() {
+		return w, nil
+	}
+	resolved, err := filepath.EvalSymlinks(is)
+	root := resolved + strings.TrimPrefix(w.Root, state(w.Root))
+	w.Root, w.Dir = root, filepath.Join(root, w.Subdir())
+	return w, err
 }
 
 // baselineOfProject starts from the index of the project's previous snapshot,

@@ -1,0 +1,120 @@
+// Package service describes the daemon to systemd or launchd.
+package service
+
+import (
+	"cmp"
+	"encoding/xml"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/deputy/deputy/internal/environ"
+)
+
+// The service managers.
+const (
+	Systemd = "systemd"
+	Launchd = "launchd"
+)
+
+// Marker is in every file that this package renders, and tells it from one that the user wrote.
+const Marker = "Written by deputy service"
+
+const label = "local.deputy"
+
+// Service is how the daemon is to be started.
+type Service struct {
+	Manager string
+	Program string
+	Env     environ.Env
+	Log     string // for launchd, which has no journal
+}
+
+// Path is where the manager looks for the file.
+func (s Service) Path() string {
+	home := os.Getenv("HOME")
+	if s.Manager == Launchd {
+		return filepath.Join(home, "Library/LaunchAgents", label+".plist")
+	}
+	return filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config")), "systemd/user/deputy.service")
+}
+
+// Commands are what the user runs to start the service, now and at each login.
+func (s Service) Commands() []string {
+	if s.Manager == Launchd {
+		return []string{"launchctl bootout gui/$UID/" + label + " 2>/dev/null", "launchctl bootstrap gui/$UID ~/Library/LaunchAgents/" + label + ".plist"}
+	}
+	return []string{
+		"systemctl --user daemon-reload", "systemctl --user enable deputy", "systemctl --user restart deputy",
+		"loginctl enable-linger   # so that it goes on after you log out",
+	}
+}
+
+// File renders the unit or the property list.
+func (s Service) File() string {
+	if s.Manager == Launchd {
+		return s.plist()
+	}
+	return s.unit()
+}
+
+func (s Service) unit() string {
+	var env strings.Builder
+	for _, entry := range s.Env.List() {
+		env.WriteString("Environment=" + quoteUnit(entry) + "\n")
+	}
+	return fmt.Sprintf(`# %s, which overwrites it. Add your own lines with: systemctl --user edit deputy
+[Unit]
+Description=deputy, which runs coding agents in the background
+
+[Service]
+ExecStart=%s serve
+Restart=on-failure
+RestartSec=5
+# Runs share the daemon's control group, and must outlive it and each other.
+KillMode=process
+OOMPolicy=continue
+%s
+[Install]
+WantedBy=default.target
+`, Marker, quoteUnit(s.Program), env.String())
+}
+
+// quoteUnit follows systemd.syntax(7). A $ is plain in Environment and in the program's path.
+func quoteUnit(s string) string {
+	return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`, "%", "%%", "\n", `\n`, "\r", `\r`, "\t", `\t`).Replace(s) + `"`
+}
+
+func (s Service) plist() string {
+	var env strings.Builder
+	for _, name := range slices.Sorted(maps.Keys(s.Env)) {
+		fmt.Fprintf(&env, "\t\t<key>%s</key><string>%s</string>\n", escapeXML(name), escapeXML(s.Env[name]))
+	}
+	return fmt.Sprintf(`<?xml version="1.0" encoding="UTF-8"?>
+<!DOCTYPE plist PUBLIC "-//Apple//DTD PLIST 1.0//EN" "http://www.apple.com/DTDs/PropertyList-1.0.dtd">
+<!-- %s, which overwrites it. -->
+<plist version="1.0">
+<dict>
+	<key>Label</key><string>%s</string>
+	<key>ProgramArguments</key><array><string>%s</string><string>serve</string></array>
+	<key>RunAtLoad</key><true/>
+	<key>KeepAlive</key><dict><key>SuccessfulExit</key><false/></dict>
+	<key>AbandonProcessGroup</key><true/>
+	<key>ProcessType</key><string>Interactive</string>
+	<key>StandardErrorPath</key><string>%s</string>
+	<key>EnvironmentVariables</key>
+	<dict>
+%s	</dict>
+</dict>
+</plist>
+`, Marker, label, escapeXML(s.Program), escapeXML(s.Log), env.String())
+}
+
+func escapeXML(s string) string {
+	var out strings.Builder
+	_ = xml.EscapeText(&out, []byte(s)) // a Builder never fails
+	return out.String()
+}

@@ -1,0 +1,46 @@
+package jobs
+
+import (
+	"github.com/deputy/deputy/internal/facts"
+	"github.com/deputy/deputy/internal/proc"
+)
+
+// resume takes up the unfinished runs. Results that arrived while no daemon
+// was running are imported first, so that the very first poll sees them.
+func (s *Service) resume() error {
+	runs, err := s.unfinished()
+	if err != nil {
+		return err
+	}
+	if s.store.Restored() {
+		return s.writeOff(runs)
+	}
+	for _, run := range runs {
+		s.takeUp(run)
+	}
+	return nil
+}
+
+func (s *Service) takeUp(run Run) {
+	t, dir := ticketFor(run), s.stepDir(run)
+	if run.State == facts.Queued {
+		s.queue.add(t)
+	} else if now := s.absorb(run); !now.State.Done() && now.step() == t.step {
+		t.salvaging.Store(dir.Started() && !dir.Supervised())
+		s.queue.adopt(t, s.start)
+	}
+}
+
+// writeOff ends the runs that a backup caught unfinished. Even a queued one may have run since.
+func (s *Service) writeOff(runs []Run) error {
+	for _, run := range runs {
+		proc.EndMarked(string(s.stepDir(run)))
+		_, err := s.update(run.ID, func(r *Run) bool {
+			return r.end(facts.Lost, "it was "+string(r.State)+" when the backup was made from which deputy was restored, so what became of it is unknown")
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return s.store.ForgetRestore()
+}
