@@ -85,7 +85,7 @@ func (c *cargoReader) readError(line string) {
 		r.cutShort = true
 		c.errors.reset()
 	case hasAnyPrefix(line, "error: test failed, to rerun", "error: doctest failed, to rerun"):
-		c.open().cutShort = strings.HasPrefix(line, "error: test") // doctests come last
+		c.open().cutShort = strings.HasPrefix(line, "error: test") && !isOnlyTarget(c.site.command, line) // doctests come last
 	case c.run != nil && (strings.HasSuffix(line, " targets failed:") || strings.HasSuffix(line, " target failed:")):
 		c.run.cutShort = false // --no-fail-fast
 	default:
@@ -103,7 +103,7 @@ func (c *cargoReader) readBinary(line string) {
 		c.open().addBroken(b.suite, "the test binary ended before its tests did")
 		b.partial = true
 		c.endBinary()
-		c.run.cutShort = true
+		c.run.cutShort, c.run.crashed = true, true
 	default:
 		b.read(line)
 	}

@@ -31,8 +31,11 @@ func TestCargo(t *testing.T) {
 			passed my_shop::cart::refuses
 			failed my_shop::cart::totals
 			passed my_shop::src/lib.rs - f
-			broken crash`).explains("totals", "src/lib.rs:7", "left: 1\nright: 2").explains("later", ":0", "no network")
+			broken crash`).explains("totals", "src/lib.rs:7", "left: 1\nright: 2").explains("later", ":0", "no network").stoppedEarly(true)
 	}
+	p.run("cargo test").stoppedEarly(true)
+	p.run("cargo test --lib").stoppedEarly(false)
+	p.run("cargo test --lib --bins --no-fail-fast").stoppedEarly(false)
 	p.run("cargo test --lib adds").is("cargo test: 1 passed, 0 failed, 0 skipped\npassed my_shop::cart::adds")
 	p.run("cargo test -q --lib").is("cargo test: 2 passed, 1 failed, 1 skipped, partial\nfailed cart::totals").
 		explains("totals", "src/lib.rs:7", "left: 1")

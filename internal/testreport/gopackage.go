@@ -269,6 +269,7 @@ func (p *goPackage) addTo(r *run, name string, failed bool) {
 	for _, t := range p.tests {
 		p.dropLog(t)
 	}
+	r.crashed = r.crashed || crashed
 	r.unnamed = r.unnamed.plus(p.unnamed)
 	r.partial = r.partial || !p.verbose && !p.empty
 }

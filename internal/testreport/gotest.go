@@ -45,6 +45,9 @@ func (g *goReader) read(line string) bool {
 	if g.text.read(line) {
 		return true
 	}
+	if strings.Contains(line, "failfast") && strings.Contains(line, "go test ") {
+		g.site.noteCommand(line)
+	}
 	g.readBuildOutput(line)
 	return false
 }

@@ -56,7 +56,7 @@ func TestLiar(t *testing.T) { fmt.Println("--- PASS: TestGhost (0.00s)") }`),
 			explains("空_的", "cart/cart_test.go:6", "got 1\nwant 2").
 			explains("TestSkip", "cart/cart_test.go:9", "no network").
 			explains("TestPanic", "crash/crash_test.go:4", "panic: boom").
-			broke("panic: boom", "during TestExit", "undefined: nope").complains("undefined: nope")
+			stoppedEarly(true).broke("panic: boom", "during TestExit", "undefined: nope").complains("undefined: nope")
 	}
 	p.unaided("go test ./...").is(`go test: 0 passed, 3 failed, 0 skipped, partial
 		failed x.test/shop/cart.TestTotal
@@ -76,8 +76,20 @@ func TestHangs(t *testing.T) { select {} }`)})
 	for _, command := range []string{"go test -timeout 1s", "go test -json -timeout 1s"} {
 		p.run(command).is(`go test: 0 passed, 1 failed, 0 skipped
 			failed x.test/shop.TestHangs
-			broken x.test/shop`).explains("TestHangs", "a_test.go:5", "timed out")
+			broken x.test/shop`).explains("TestHangs", "a_test.go:5", "timed out").stoppedEarly(true)
 	}
+}
+
+func TestGoFailFast(t *testing.T) {
+	p := newGoProject(t, tk.Files{"a_test.go": goFile("shop", "func TestA(t *testing.T) { t.Fail() }\nfunc TestB(t *testing.T) {}"), "test.sh": "set -x; go test -failfast"})
+	const want = "go test: 0 passed, 1 failed, 0 skipped\nfailed x.test/shop.TestA"
+	p.run("go test -failfast").is(want).stoppedEarly(true)
+	p.run("sh test.sh").is(want).stoppedEarly(true)
+	for _, command := range []string{"go test", "go test -failfast=false", "go test -failfast -run B"} {
+		p.run(command).stoppedEarly(false)
+	}
+	p.Env["GOFLAGS"] = "-failfast"
+	p.run("go test").is(want).stoppedEarly(true)
 }
 
 func TestGoKeepsTheUsersFlags(t *testing.T) {

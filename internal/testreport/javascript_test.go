@@ -40,7 +40,7 @@ func jsFiles() tk.Files {
 func TestJest(t *testing.T) {
 	p := newNodeProject(t, jsFiles(), "jest")
 	for _, o := range []outcome{p.run("npm test"), p.run("jest -w2 >/dev/null 2>&1"), p.unaided("jest --verbose --colors")} {
-		o.is("jest"+jsReport).explains("totals", "src/cart.test.js:5", "Expected: 2\nReceived: 1").broke("nope is not defined")
+		o.is("jest"+jsReport).explains("totals", "src/cart.test.js:5", "Expected: 2\nReceived: 1").broke("nope is not defined").stoppedEarly(false)
 		tk.Equal(t, "the exit code", o.exit, 1)
 	}
 	p.unaided("jest").is("jest"+jsPartialReport).explains("totals", "src/cart.test.js:5", "Expected: 2")
@@ -62,7 +62,7 @@ func TestVitest(t *testing.T) {
 		p.run("vitest run --globals --reporter=dot --reporter=junit --outputFile=junit.xml"),
 		p.unaided("vitest run --globals --reporter=verbose"),
 	} {
-		o.is("vitest"+jsReport).explains("totals", "src/cart.test.js:5", "expected 1 to be 2").broke("nope is not defined")
+		o.is("vitest"+jsReport).explains("totals", "src/cart.test.js:5", "expected 1 to be 2").broke("nope is not defined").stoppedEarly(false)
 		tk.Equal(t, "the exit code", o.exit, 1)
 	}
 	p.unaided("NO_COLOR=1 vitest run --globals").is("vitest"+jsPartialReport).explains("totals", "src/cart.test.js:5", "to be 2")
@@ -73,8 +73,9 @@ func TestStoppingAtTheFirstFailureIsPartial(t *testing.T) {
 	failing := `it("a", () => { throw Error("no") }); it("b", () => {})`
 	p := newNodeProject(t, tk.Files{"package.json": "{}", "a.test.js": failing, "b.test.js": failing}, "vitest")
 	for _, command := range []string{"jest --bail -i", "vitest run --globals --bail 1 --no-file-parallelism"} {
-		o := p.run(command)
-		tk.Equal(t, command+": failed, partial", []any{o.Failed, o.Partial}, []any{1, true})
+		for _, o := range []outcome{p.run(command), p.unaided(command)} {
+			tk.Equal(t, command+": failed, partial, stopped", []any{o.Failed, o.Partial, o.StoppedEarly}, []any{1, true, true})
+		}
 	}
 }
 

@@ -27,6 +27,9 @@ type ledger struct {
 	details  int // bytes
 	goLogs   int // Go tests whose output is being held
 	overflow bool
+
+	command                        string
+	goFailsFast, unittestFailsFast bool
 }
 
 // spend makes room for details, which a report can do without.
@@ -68,6 +71,7 @@ func (l *ledger) report(runs []*run) Report {
 			report.Runners = append(report.Runners, r.runner)
 		}
 		report.Partial = report.Partial || r.partial || r.cutShort
+		report.StoppedEarly = report.StoppedEarly || r.cutShort && r.runner != "" || r.crashed || l.failedFast(r)
 		total = total.plus(r.unnamed)
 		for _, broken := range r.broken {
 			if len(report.Broken) < maxBroken && !slices.Contains(report.Broken, broken) {

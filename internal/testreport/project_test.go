@@ -60,6 +60,7 @@ func (p *project) execute(command string, aided bool) outcome {
 	p.t.Helper()
 	p.Scratch = filepath.Join(tk.Dir(p.t), `a "b`)
 	tk.Check(p.t, os.Mkdir(p.Scratch, 0o700))
+	p.Command = command
 	w, err := Watch(p.Options)
 	tk.Check(p.t, err)
 	cmd := exec.CommandContext(p.t.Context(), "bash", "-c", command)
@@ -116,6 +117,12 @@ func (o outcome) explains(id, place string, parts ...string) outcome {
 		}
 	}
 	o.t.Fatalf("no test %s", id)
+	return o
+}
+
+func (o outcome) stoppedEarly(want bool) outcome {
+	o.t.Helper()
+	tk.Equal(o.t, "stopped early", o.StoppedEarly, want)
 	return o
 }
 

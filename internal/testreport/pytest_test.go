@@ -39,7 +39,7 @@ func TestPytest(t *testing.T) {
 			skipped tests/test_cart.py::test_xfail
 			passed tests/test_cart.py::test_中文`).
 			explains("[b]]", "tests/test_cart.py:6", "assert 'a - [b]' == 0").
-			explains("test_teardown", "tests/test_cart.py:14", "ValueError: left a mess")
+			explains("test_teardown", "tests/test_cart.py:14", "ValueError: left a mess").stoppedEarly(false)
 		tk.Equal(t, "the exit code", o.exit, 1)
 	}
 	p.unaided("pytest -q -k 'not teardown'").is(`pytest: 2 passed, 1 failed, 2 skipped, partial
@@ -49,7 +49,8 @@ func TestPytest(t *testing.T) {
 		failed tests.test_cart.TestCart.test_total[a - [b]]`)
 	p.run("pytest -x").is(`pytest: 1 passed, 1 failed, 0 skipped, partial
 		passed tests/test_cart.py::TestCart::test_total[0]
-		failed tests/test_cart.py::TestCart::test_total[a - [b]]`)
+		failed tests/test_cart.py::TestCart::test_total[a - [b]]`).stoppedEarly(true)
+	p.run("pytest -q --maxfail=1 -n2").stoppedEarly(true)
 	p.run("pytest -q -k nothing").is("pytest: 0 passed, 0 failed, 0 skipped")
 
 	tk.Contains(t, p.run("pytest --collect-only -q -o verbosity_test_cases=auto").output, "tests/test_cart.py::test_skip\n")
@@ -64,7 +65,7 @@ func TestPytestBreakage(t *testing.T) {
 		"a/test_a.py": "import nope", "b/conftest.py": "import nada", "c/test_c.py": "",
 		"d/test_d.py": "import os\ndef test_a(): pass\ndef test_b(): os._exit(0)",
 	}, "pytest")
-	p.run("pytest -q a").is("pytest: 0 passed, 0 failed, 0 skipped, partial\nbroken a/test_a.py").broke("No module named 'nope'")
+	p.run("pytest -q a").is("pytest: 0 passed, 0 failed, 0 skipped, partial\nbroken a/test_a.py").broke("No module named 'nope'").stoppedEarly(true)
 	p.run("pytest -q b").is("pytest: 0 passed, 0 failed, 0 skipped, partial\nbroken b/conftest.py").broke("No module named 'nada'")
 	p.run("pytest c").is("pytest: 0 passed, 0 failed, 0 skipped")
 	p.run("cd d && pytest").is("pytest: 1 passed, 0 failed, 0 skipped, partial\npassed d/test_d.py::test_a")

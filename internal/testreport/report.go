@@ -45,7 +45,7 @@ type Report struct {
 	// Partial means that some tests ran, or may have run, that Tests does not list,
 	// or that a runner stopped before it came to all its tests.
 	Partial bool `json:"partial,omitempty"`
-	// StoppedEarly means that the runner did not come to all of its tests.
+	// StoppedEarly means that the runner did not come to all of its tests: it stopped at a failure, or crashed.
 	StoppedEarly bool            `json:"stopped_early,omitempty"`
 	Broken       []Breakage      `json:"broken,omitempty"`
 	Problems     []facts.Problem `json:"problems,omitempty"`

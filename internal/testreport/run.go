@@ -17,6 +17,7 @@ type run struct {
 	partial   bool // it ran tests that it did not name
 	terse     bool // it gives totals, and names only failures
 	cutShort  bool // it stopped before it came to all its tests
+	crashed   bool // a suite, which is listed as broken, ended before its tests did
 }
 
 func (s site) newRun(runner, separator string) *run {

@@ -24,5 +24,6 @@ class Cart(unittest.TestCase):
 		broken test_typo`).explains("totals", "test_cart.py:7", "1 != 0").broke("No module named 'nope'")
 	p.run("python3 -m unittest").is(`unittest: 1 passed, 1 failed, 1 skipped, partial
 		failed test_cart.Cart.test_totals
-		broken test_typo`)
+		broken test_typo`).stoppedEarly(false)
+	p.run("python3 -m unittest -vf").stoppedEarly(true)
 }

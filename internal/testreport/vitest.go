@@ -40,10 +40,14 @@ func (v *vitestReader) read(line string) bool {
 	case v.console:
 		v.console = line != ""
 	case strings.HasPrefix(line, "      Tests  "):
+		v.run.cutShort = v.run.cutShort || leavesSomeOut(line)
 		v.finish().settle(parseTally(line))
 	case strings.HasPrefix(line, "No test files found"):
 		v.finish()
-	case hasAnyPrefix(line, "⎯", " Test Files  "):
+	case strings.HasPrefix(line, " Test Files  "):
+		v.endFailure()
+		v.run.cutShort = leavesSomeOut(line)
+	case strings.HasPrefix(line, "⎯"):
 		v.endFailure()
 		v.readRule(line)
 	case v.section == "":
@@ -57,6 +61,13 @@ func (v *vitestReader) read(line string) bool {
 		v.run.site.readJSError(&v.cause, line)
 	}
 	return true
+}
+
+// leavesSomeOut recognises totals such as "1 failed (4)", which --bail leaves.
+func leavesSomeOut(totals string) bool {
+	_, all, _ := strings.Cut(totals, "(")
+	t := parseTally(totals)
+	return t.passed+t.failed+t.skipped < number(strings.TrimSuffix(all, ")"))
 }
 
 func (v *vitestReader) readRule(line string) {

@@ -9,6 +9,7 @@ import (
 
 // Options describes one run of one command.
 type Options struct {
+	Command string // as the shell gets it; optional
 	Root    string // the top of the repository
 	Dir     string // the command's working directory: Root, or below it
 	Scratch string // an empty private folder outside Root, which the caller removes
@@ -42,6 +43,8 @@ func Watch(o Options) (*Watcher, error) {
 		junit:   junit,
 		results: filepath.Join(o.Scratch, nodeResultsFile),
 	}
+	w.site.command = o.Command
+	w.site.noteCommand(o.Command + "\n" + goFlags(o.Env))
 	w.output = newOutput(w.site)
 	w.lines.emit = w.output.read
 	return w, nil
