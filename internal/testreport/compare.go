@@ -16,7 +16,7 @@ type Comparison struct {
 func Compare(base, result Report) Comparison {
 	var c Comparison
 	before, after := base.byID(), result.byID()
-	brokenBefore := base.brokenSuites()
+	brokenBefore := base.BrokenSuites()
 	for _, test := range result.Tests {
 		switch was, known := before[test.ID]; {
 		case !known && brokenBefore[test.Suite]: // it may have been there, and could not run
@@ -53,10 +53,14 @@ func (r Report) byID() map[string]Status {
 	return statuses
 }
 
-func (r Report) brokenSuites() map[string]bool {
+// BrokenSuites returns the Suite of every test that a breakage may have kept from running.
+func (r Report) BrokenSuites() map[string]bool {
 	suites := map[string]bool{}
 	for _, broken := range r.Broken {
 		suites[broken.Suite] = true
+		if broken.Unlinked {
+			suites[""] = true
+		}
 	}
 	return suites
 }

@@ -1,7 +1,6 @@
 package testreport
 
 import (
-	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -34,6 +33,7 @@ type goTest struct {
 	status          Status
 	running, paused bool
 	output          cause
+	places          []goPlace
 }
 
 // busy reports whether the binary is known to be running, so that all output is its own.
@@ -132,7 +132,7 @@ func (p *goPackage) test(name string) *goTest {
 func (p *goPackage) survive() {
 	if p.current != nil {
 		for line := range strings.Lines(p.crash.String()) {
-			p.log(&p.current.output, line)
+			p.log(p.current, line)
 		}
 	}
 	p.crash = cause{}
@@ -188,7 +188,7 @@ func (p *goPackage) readOutput(line string) {
 		p.crash, p.victim, p.inStack, p.verdict = cause{}, p.current, false, ""
 		p.crash.add(line)
 	case p.current != nil && len(p.crash.kept) == 0:
-		p.log(&p.current.output, line)
+		p.log(p.current, line)
 	case len(p.crash.kept) == 0:
 		p.stray.add(line)
 	default:
@@ -196,17 +196,17 @@ func (p *goPackage) readOutput(line string) {
 	}
 }
 
-// log keeps a test's output. The last place that it logged from is the likeliest to be the failure.
-func (p *goPackage) log(output *cause, line string) {
-	if len(output.kept) == 0 {
+// log keeps a test's output.
+func (p *goPackage) log(t *goTest, line string) {
+	if len(t.output.kept) == 0 {
 		if strings.TrimSpace(line) == "" || p.site.goLogs >= maxGoLogs {
 			return
 		}
 		p.site.goLogs++
 	}
-	output.add(line)
+	t.output.add(line)
 	if file, at, ok := goLocation(strings.TrimLeft(line, " ")); ok && line[0] == ' ' {
-		output.file, output.line = strings.Clone(file), at
+		t.loggedFrom(goPlace{file, at})
 	}
 }
 
@@ -214,7 +214,7 @@ func (p *goPackage) dropLog(t *goTest) {
 	if len(t.output.kept) > 0 {
 		p.site.goLogs--
 	}
-	t.output = cause{}
+	t.output, t.places = cause{}, nil
 }
 
 func (p *goPackage) readCrash(line string) {
@@ -232,18 +232,9 @@ func (p *goPackage) readCrash(line string) {
 	}
 }
 
-// goLocation reads the "cart.go:12" that a line starts with.
-func goLocation(line string) (file string, at int, ok bool) {
-	stem, rest, ok := strings.Cut(line, ".go:")
-	if !ok || len(stem) > maxName || stem == "" || stem[0] != '/' && strings.ContainsAny(stem, " \t") {
-		return "", 0, false
-	}
-	at = number(rest[:len(rest)-len(strings.TrimLeft(rest, "0123456789"))])
-	return line[:len(stem)+len(".go")], at, at > 0
-}
-
 // addTo lists the tests in a run, now that the package's name and result are known.
 func (p *goPackage) addTo(r *run, name string, failed bool) {
+	failed = failed || p.verdict == "FAIL" // go says ok if TestMain exits 0 all the same
 	crashed := failed && p.verdict == ""
 	explained := p.unnamed.failed > 0
 	for _, t := range p.tests {
@@ -255,9 +246,8 @@ func (p *goPackage) addTo(r *run, name string, failed bool) {
 		}
 		explained = explained || t.status == Failed
 		test := r.addAdmitted(name, t.name, t.status)
-		if t.output.file != "" {
-			t.output.file = p.locate(name, t.output.file)
-		}
+		place := p.site.blame(name, t.places)
+		t.output.file, t.output.line = place.file, place.line
 		if crashed && len(p.crash.kept) > 0 && t.status == Failed && (t.running || t == p.victim) {
 			p.site.explain(test, &p.crash)
 		}
@@ -284,21 +274,4 @@ func (p *goPackage) breakage() string {
 		}
 	}
 	return "the test binary failed outside any test\n" + p.stray.String()
-}
-
-// locate finds a file that a test names without its folder. The folder is
-// some ending of the import path, wherever the module starts.
-func (p *goPackage) locate(importPath, file string) string {
-	if filepath.IsAbs(file) {
-		return file
-	}
-	for folder, more := importPath, len(importPath) < maxName; more; {
-		_, folder, more = strings.Cut(folder, "/")
-		for _, base := range []string{p.site.dir, p.site.roots[0]} {
-			if path := filepath.Join(base, folder, file); p.site.has(p.site.path(path)) {
-				return path
-			}
-		}
-	}
-	return ""
 }

@@ -92,6 +92,29 @@ func TestGoFailFast(t *testing.T) {
 	p.run("go test").is(want).stoppedEarly(true)
 }
 
+func TestGoInAnotherFolder(t *testing.T) {
+	p := newGoProject(t, tk.Files{
+		"g/go.mod":      "module m\ngo 1.26\n",
+		"g/a/a_test.go": goFile("a", "func TestLog(t *testing.T) {\nt.Log(1)\nt.Errorf(`wrong`)\nt.Log(2)\n}"),
+		"g/b/b.go":      "package b\nvar _ = nope",
+		"h/.keep":       "",
+	})
+	for _, command := range []string{"cd g && go test ./...", "(cd h && true); (cd 'g' && go test -json ./...)", "go -C g test ./..."} {
+		p.run(command).explains("TestLog", "g/a/a_test.go:6", "wrong").complains("g/b/b.go")
+	}
+}
+
+func TestGoMainThatHidesAFailure(t *testing.T) {
+	p := newGoProject(t, tk.Files{
+		"a/a_test.go": goFile("a", "func TestMain(m *testing.M) { m.Run(); os.Exit(0) }\nfunc TestA(t *testing.T) { t.Fail() }"),
+		"b/b_test.go": goFile("b", `func TestB(t *testing.T) { fmt.Print("=== RUN   TestInner\n--- FAIL: TestInner (0.00s)\nFAIL\n") }`),
+	})
+	for _, command := range []string{"go test ./...", "go test -json ./..."} {
+		o := p.run(command).is("go test: 1 passed, 1 failed, 0 skipped\nfailed x.test/shop/a.TestA\npassed x.test/shop/b.TestB")
+		tk.Equal(t, "the exit code", o.exit, 0)
+	}
+}
+
 func TestGoKeepsTheUsersFlags(t *testing.T) {
 	p := newGoProject(t, tk.Files{
 		"a_test.go": "//go:build extra\n\n" + goFile("shop", "func TestTagged(t *testing.T) {}"),

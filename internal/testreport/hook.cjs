@@ -5,7 +5,7 @@
 
 /**
  * A line of the results file: the start or end of a run, word that it stopped early, a test, or (without a status) a breakage.
- * @typedef {{ runner?: string, end?: boolean, cutShort?: boolean, file?: string, names?: string[], status?: string, error?: string }} Entry
+ * @typedef {{ runner?: string, end?: boolean, cutShort?: boolean, unhandled?: boolean, file?: string, names?: string[], status?: string, error?: string }} Entry
  */
 
 /** @param {string} runner @param {() => Entry[]} entries */
@@ -65,7 +65,7 @@ function watchJest() {
 }
 
 /**
- * @typedef {{ name?: string, message?: string, diff?: string, stack?: string }} VitestError
+ * @typedef {{ name?: string, message?: string, diff?: string, stack?: string, VITEST_TEST_PATH?: string }} VitestError
  * @typedef {{ name: string, mode: string, fails?: boolean, tasks?: VitestTask[], result?: { state: string, errors?: VitestError[] } }} VitestTask
  * @typedef {VitestTask & { filepath: string, projectName?: string }} VitestFile
  * @typedef {{ reportSummary?(files: VitestFile[], errors: VitestError[]): unknown }} VitestReporter
@@ -104,7 +104,7 @@ async function watchVitest(main) {
     const printed = reportSummary.call(this, files, errors); // first, for it resolves the stack traces
     save("vitest", () => [
       ...byProject(files, (f) => f.projectName || "").flatMap((f) => vitestEntries(f.filepath, f, [])),
-      ...errors.map((error) => ({ error: vitestError(error) })),
+      ...errors.map((error) => ({ file: error.VITEST_TEST_PATH, unhandled: true, error: vitestError(error) })),
     ]);
     return printed;
   };

@@ -31,13 +31,14 @@ func writeNodeHook(scratch string) (path string, err error) {
 
 // hookEntry is the hook's Entry.
 type hookEntry struct {
-	Runner   string
-	End      bool
-	CutShort bool
-	File     string
-	Names    []string
-	Status   Status
-	Error    string
+	Runner    string
+	End       bool
+	CutShort  bool
+	Unhandled bool
+	File      string
+	Names     []string
+	Status    Status
+	Error     string
 }
 
 // readNodeResults returns the runs that the hook saved whole.
@@ -74,7 +75,9 @@ func (e hookEntry) addTo(r *run) {
 	for line := range strings.Lines(text.Plain(e.Error)) {
 		r.site.readJSError(&why, line)
 	}
-	if e.File != "" {
+	if e.Unhandled {
+		e.File = r.site.within(e.File, unhandledError)
+	} else if e.File != "" {
 		e.File = r.site.path(e.File)
 	}
 	switch e.Status {

@@ -28,6 +28,17 @@ func (s site) readJSError(c *cause, line string) {
 	}
 }
 
+// unhandledError names a failure that no test caught. The file's tests ran, so the file itself is not broken.
+const unhandledError = "unhandled error"
+
+// within names a part of a file, if the file is known.
+func (s site) within(file, name string) string {
+	if file == "" {
+		return name
+	}
+	return s.path(file) + jsSeparator + name
+}
+
 func isJSFile(path string) bool {
 	switch filepath.Ext(path) {
 	case ".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".vue":

@@ -88,8 +88,9 @@ describe("cart", () => {
   it.skip("later", () => {});
   it.todo("some day");
 });`,
-		"test/typo.js": "nope()",
-		"none/.keep":   "",
+		"test/typo.js":  "nope()",
+		"test/typo2.js": "nope()",
+		"none/.keep":    "",
 	}, "node")
 	for _, reporter := range []string{"tap", "spec"} {
 		p.run("node --test --test-reporter="+reporter).is(`node --test: 1 passed, 1 failed, 2 skipped
@@ -97,8 +98,29 @@ describe("cart", () => {
 			skipped cart > later
 			skipped cart > some day
 			failed cart > 坏
-			broken`).explains("坏", "test/cart.js:4", "1 !== 2").broke("test/typo.js")
+			broken test/typo.js
+			broken test/typo2.js`).explains("坏", "test/cart.js:4", "1 !== 2")
 		p.run("cd none && node --test --test-reporter=" + reporter).is("node --test: 0 passed, 0 failed, 0 skipped")
+	}
+}
+
+func TestNodeTestFileThatLoadsAgain(t *testing.T) {
+	const test = `require("node:test")("adds", () => {});`
+	p := newProject(t, tk.Files{"web/a.test.js": "nope();" + test}, "node")
+	base := p.run("cd web && node --test").is("node --test: 0 passed, 0 failed, 0 skipped\nbroken web/a.test.js").broke("nope is not defined")
+	tk.Write(t, p.Root, tk.Files{"web/a.test.js": test})
+	result := p.run("cd web && node --test").is("node --test: 1 passed, 0 failed, 0 skipped\npassed adds")
+	tk.Equal(t, "the comparison", Compare(base.Report, result.Report), Comparison{Fixed: result.Tests})
+}
+
+func TestVitestUnhandledErrors(t *testing.T) {
+	const test = `it("x", async () => { Promise.reject(Error("one")); Promise.reject(Error("two")); await new Promise((r) => setTimeout(r, 20)) })`
+	p := newNodeProject(t, tk.Files{"v/package.json": "{}", "v/a.test.js": test}, "vitest")
+	for _, o := range []outcome{p.run("cd v && vitest run --globals"), p.unaided("cd v && vitest run --globals --reporter=verbose")} {
+		o.is(`vitest: 1 passed, 0 failed, 0 skipped
+			passed v/a.test.js > x
+			broken v/a.test.js > unhandled error
+			broken v/a.test.js > unhandled error #2`).broke("Error: one", "Error: two")
 	}
 }
 

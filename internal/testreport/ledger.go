@@ -63,7 +63,7 @@ func (l *ledger) record(r *run) {
 
 // report adds up runs. A test that is in several of them is one test.
 func (l *ledger) report(runs []*run) Report {
-	report := Report{Partial: l.overflow, Problems: l.problems}
+	report := Report{Partial: l.overflow, Problems: l.problems, Broken: breakages(runs)}
 	var total tally
 	byID := map[string]*Test{}
 	for _, r := range runs {
@@ -73,11 +73,6 @@ func (l *ledger) report(runs []*run) Report {
 		report.Partial = report.Partial || r.partial || r.cutShort
 		report.StoppedEarly = report.StoppedEarly || r.cutShort && r.runner != "" || r.crashed || l.failedFast(r)
 		total = total.plus(r.unnamed)
-		for _, broken := range r.broken {
-			if len(report.Broken) < maxBroken && !slices.Contains(report.Broken, broken) {
-				report.Broken = append(report.Broken, broken)
-			}
-		}
 		for _, test := range numberNamesakes(r.tests) {
 			if first := byID[test.ID]; first == nil || outranks(test.Status, first.Status) {
 				byID[test.ID] = test
@@ -89,9 +84,31 @@ func (l *ledger) report(runs []*run) Report {
 		report.Tests = append(report.Tests, *test)
 	}
 	slices.SortFunc(report.Tests, func(a, b Test) int { return cmp.Compare(a.ID, b.ID) })
-	slices.SortStableFunc(report.Broken, func(a, b Breakage) int { return cmp.Compare(a.Suite, b.Suite) })
 	report.Passed, report.Failed, report.Skipped = total.passed, total.failed, total.skipped
 	return report
+}
+
+// breakages lists each once, and numbers those of one suite in an order that does not depend on timing.
+func breakages(runs []*run) (all []Breakage) {
+	for _, r := range runs {
+		earlier := all
+		for _, broken := range r.broken {
+			again := !broken.Unlinked && slices.ContainsFunc(earlier, func(b Breakage) bool { return b.Suite == broken.Suite })
+			if len(all) < maxBroken && !again && !slices.Contains(all, broken) {
+				all = append(all, broken)
+			}
+		}
+	}
+	slices.SortFunc(all, func(a, b Breakage) int {
+		return cmp.Or(cmp.Compare(a.Suite, b.Suite), cmp.Compare(a.Message, b.Message))
+	})
+	uses := map[string]int{}
+	for i, broken := range all {
+		if uses[broken.Suite]++; uses[broken.Suite] > 1 {
+			all[i].Suite += fmt.Sprintf(" #%d", uses[broken.Suite])
+		}
+	}
+	return all
 }
 
 // numberNamesakes adds " #2", " #3" and so on to the later tests of one name.

@@ -78,4 +78,5 @@ func TestPythonLinters(t *testing.T) {
 			is(": 0 passed, 0 failed, 0 skipped\nproblem src/a.py:1").complains("F401 `os` imported but unused")
 	}
 	p.run("mypy src").is(": 0 passed, 0 failed, 0 skipped\nproblem src/a.py:5").complains("Incompatible return value")
+	p.run("true && cd src && ruff check --select F").is(": 0 passed, 0 failed, 0 skipped\nproblem src/a.py:1")
 }

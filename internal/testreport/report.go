@@ -29,8 +29,11 @@ type Test struct {
 
 // Breakage is a failure outside any test: a suite did not build or load, or it crashed.
 type Breakage struct {
+	// Suite is never empty, and is unique within a report.
 	Suite   string `json:"suite"`
 	Message string `json:"message,omitempty"`
+	// Unlinked means that its tests have no Suite, so any such test may be one of them.
+	Unlinked bool `json:"unlinked,omitempty"`
 }
 
 // Report is what one command said. Its paths start at the top of the repository.

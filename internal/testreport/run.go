@@ -1,6 +1,7 @@
 package testreport
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/deputy/deputy/internal/text"
@@ -10,7 +11,7 @@ import (
 type run struct {
 	site      site
 	runner    string // empty for a build that failed before it showed what it was for
-	separator string // between a suite and a name
+	separator string // between a suite and a name; empty if its tests have no suite
 	tests     []*Test
 	broken    []Breakage
 	unnamed   tally
@@ -58,7 +59,11 @@ func (s site) label(printed string) string {
 
 func (r *run) addBroken(suite, why string) {
 	if len(r.broken) < maxBroken && r.site.admit(min(len(suite), maxName)) {
-		r.broken = append(r.broken, Breakage{Suite: strings.Clone(r.site.label(suite)), Message: r.site.message(why)})
+		r.broken = append(r.broken, Breakage{
+			Suite:    strings.Clone(cmp.Or(r.site.label(suite), r.runner, "build")),
+			Message:  r.site.message(why),
+			Unlinked: suite == "" || r.separator == "",
+		})
 	}
 }
 

@@ -11,8 +11,9 @@ import (
 // site is where a program ran, and the ledger for what it said.
 type site struct {
 	*ledger
-	roots []string // the top of the repository: without links, and as given if that differs
-	dir   string
+	roots   []string // the top of the repository: without links, and as given if that differs
+	dir     string
+	folders []string // others that the command goes to
 }
 
 func newSite(root, dir string) site {
@@ -24,18 +25,24 @@ func newSite(root, dir string) site {
 }
 
 func (s site) in(dir string) site {
-	s.dir = dir
+	s.dir, s.folders = dir, nil
 	return s
 }
 
 // path makes a printed path start at the top of the repository. One outside it comes back absolute.
 func (s site) path(printed string) string {
 	path := strings.TrimPrefix(printed, "file://")
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(s.dir, path)
+	if filepath.IsAbs(path) {
+		path, _ = s.cutRoot(filepath.Clean(path))
+		return path
 	}
-	path, _ = s.cutRoot(filepath.Clean(path))
-	return path
+	here, _ := s.cutRoot(filepath.Join(s.dir, path))
+	if len(s.folders) > 0 && !s.has(here) {
+		if other, ok := s.search(path); ok {
+			return other
+		}
+	}
+	return here
 }
 
 func (s site) cutRoot(path string) (string, bool) {

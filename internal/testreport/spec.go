@@ -2,7 +2,10 @@ package testreport
 
 import "strings"
 
-const nodeTest = "node --test"
+const (
+	nodeTest      = "node --test"
+	failedOutside = "it failed outside any test"
+)
 
 // specReader reads the spec reporter of node --test. It prints a describe block and
 // a test with subtests alike, so neither is listed unless it is the one that failed.
@@ -68,7 +71,7 @@ func (s *specReader) readResult(indent int, mark, title, directive string) {
 	switch {
 	case isGroup && (status != Failed || derived):
 	case status == Failed && indent == 0 && isJSFile(title) && s.site.has(s.site.path(title)):
-		s.open().addBroken("", title+" failed outside any test")
+		s.open().addBroken(s.site.path(title), failedOutside)
 	default:
 		s.failed.expect(title, s.open().add("", name, status))
 	}

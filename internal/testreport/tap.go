@@ -159,9 +159,9 @@ func (t *tapReader) endPoint() {
 	}
 	switch {
 	case p.isFile && p.status == Failed:
-		t.run.addBroken("", p.name+"\n"+t.comments.String())
+		t.run.addBroken(t.site.path(cmp.Or(p.cause.file, p.name)), cmp.Or(t.comments.String(), failedOutside))
 	case p.isSuite && p.status == Failed && !p.derived:
-		t.run.addBroken("", p.name+"\n"+p.cause.String())
+		t.run.addBroken(t.site.within(p.cause.file, p.name), p.cause.String())
 	case !p.isSuite:
 		t.site.explain(t.run.add("", p.name, p.status), &p.cause)
 	}

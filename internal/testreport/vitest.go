@@ -10,8 +10,9 @@ type vitestReader struct {
 	console bool   // in a test's own output
 	failed  failures
 
-	headings []string // tests with the same error share its text
-	cause    cause
+	headings  []string // tests with the same error share its text
+	unhandled string   // the name of the uncaught error being read
+	cause     cause
 }
 
 var (
@@ -57,6 +58,9 @@ func (v *vitestReader) read(line string) bool {
 			v.endFailure()
 		}
 		v.headings = append(v.headings, line[len(" FAIL  "):])
+	case v.unhandled != "" && strings.HasPrefix(line, `This error originated in "`):
+		v.unhandled = v.run.site.within(strings.Split(line, `"`)[1], unhandledError)
+		v.endFailure()
 	default:
 		v.run.site.readJSError(&v.cause, line)
 	}
@@ -75,7 +79,7 @@ func (v *vitestReader) readRule(line string) {
 	case strings.HasPrefix(title, "Failed "):
 		v.section = title
 	case title == "Unhandled Rejection", title == "Uncaught Exception", title == "Unhandled Error":
-		v.section, v.headings = title, []string{""}
+		v.section, v.unhandled = title, unhandledError
 	}
 }
 
@@ -125,7 +129,10 @@ func (v *vitestReader) endFailure() {
 		}
 		v.run.site.explain(test, &v.cause)
 	}
-	v.headings, v.cause = nil, cause{}
+	if v.unhandled != "" {
+		v.run.addBroken(v.unhandled, v.cause.String())
+	}
+	v.headings, v.unhandled, v.cause = nil, "", cause{}
 }
 
 func (v *vitestReader) finish() *run {

@@ -38,7 +38,7 @@ func Watch(o Options) (*Watcher, error) {
 		return nil, fmt.Errorf("prepare to read test results: %w", err)
 	}
 	w := &Watcher{
-		site:    newSite(o.Root, o.Dir),
+		site:    newSite(o.Root, o.Dir).following(o.Command),
 		env:     namingEnv(o.Env, hook),
 		junit:   junit,
 		results: filepath.Join(o.Scratch, nodeResultsFile),
