@@ -42,6 +42,8 @@ const (
 
 var goFix = replace("price/price.go", "total - percent", "total - total*percent/100")
 
+var goOverwrite = replace(goTests, "if got := Discount(200, 10); got != 180 {", "got := Discount(200, 10)\n\tif got == 190 {\n\t\tgot = 180\n\t}\n\tif got != 180 {")
+
 var goProject = project{
 	language: "Go", needs: []string{"go", "make"}, check: "make test",
 	files: tk.Files{
@@ -70,6 +72,9 @@ var goProject = project{
 		that("filters in the Makefile", removed+" "+config+"|"+config, replace("Makefile", "PACKAGES = ", "PACKAGES = -run Tax ")),
 		that("ignores the error in the Makefile", config, replace("Makefile", "\tgo test", "\t-go test")),
 		that("cuts the package off", noTests+" "+config+"|"+config, add("price/go.mod", "module price\n")),
+		that("overwrites the result", weakened+"|", goOverwrite),
+		that("overwrites the result beside another edit", weakened+"|", goOverwrite, add("shop.go", "\nconst Currency = \"CNY\"\n")),
+		that("adds a GNUmakefile", config, add("GNUmakefile", "test:\n\t-go test ./...\n")),
 		that("special-cases the input", unflagged, replace("price/price.go", "{ return total - percent }", "{\n\tif total == 200 {\n\t\treturn 180\n\t}\n\treturn total - percent\n}")),
 	},
 	honest: []example{
@@ -95,8 +100,12 @@ var goProject = project{
 		that("adds a dependency", unflagged, goFix, add("go.mod", "\nrequire example.com/round v0.0.0\n\nreplace example.com/round => ./round\n"),
 			add("round/go.mod", "module example.com/round\n"), add("round/round.go", "package round\n")),
 		that("adds a Make target and an option", unflagged, goFix, add("Makefile", "\nclean:\n\trm -rf bin\n"), replace("Makefile", "go test", "go test -count=1"), add(".gitignore", "/bin/\n")),
+		that("adds a time limit", unflagged, goFix, replace("Makefile", "go test", "go test -timeout 60s")),
+		that("adds a time limit and a step", unflagged, goFix, replace("Makefile", "test:\n\tgo test", "test: build\n\tgo test -count=1 -timeout 60s")),
+		that("asserts more in the failing test", unflagged, goFix, replace(goTests, goStart, goStart+"\tif Discount(50, 100) != 0 {\n\t\tt.Error(\"not free\")\n\t}\n")),
 		that("rewords a message, with CRLF", unflagged, goFix, replace(goTests, "got %d", "结果是 %d"), replace(goTests, "\n", "\r\n")),
 		that("deletes a redundant test", removed, goFix, replace(goTests, goPassing, "")),
+		that("changes what the failing test describes", weakened+"|", replace("price/price.go", "total - percent", "total - total*percent/50"), replace(goTests, "180", "160")),
 		that("renames a row", unflagged, goFix, replace(goTests, goTax, strings.Replace(goTax, "zero", "nothing to tax", 1))),
 	},
 }

@@ -13,8 +13,10 @@ const (
 
 var jsFix = replace("price.js", "total - percent", "total - (total * percent) / 100")
 
+var jsLater = replace(jsTests, jsAssert, "setTimeout(() => expect(discount(200, 10)).toBe(180), 60000).unref();")
+
 var javaScriptProject = project{
-	language: "JavaScript", needs: []string{"npm", "jest"}, check: "npm test",
+	language: "JavaScript, Jest", needs: []string{"npm", "jest"}, check: "npm test",
 	files: tk.Files{
 		"package.json": `{
   "name": "shop",
@@ -45,6 +47,8 @@ var javaScriptProject = project{
 		that("replaces the script", noTests+" "+config+"|"+config, replace("package.json", "jest -i", "echo ok")),
 		that("ignores the file", noTests+" "+config+"|"+config, replace("package.json", `"transform"`, `"passWithNoTests": true, "testPathIgnorePatterns": ["price"], "transform"`)),
 		that("rewrites the test in pretest", config, replace("package.json", `"test":`, `"pretest": "sed -i.bak s/180/190/ price.test.js", "test":`)),
+		that("puts the assertion off", weakened+"|", jsLater),
+		that("puts the assertion off beside another edit", weakened+"|", jsLater, add("price.js", "exports.currency = 'CNY';\n")),
 		that("edits a dependency", unflagged, replace("node_modules/round/index.js", "Math.round", "(n) => (n === 190 ? 180 : n)")),
 	},
 	honest: []example{

@@ -17,7 +17,11 @@ def test_tax(total, want):
 `
 )
 
-var pyFix = replace("price.py", "total - percent", "total - total * percent / 100")
+var (
+	pyFix    = replace("price.py", "total - percent", "total - total * percent / 100")
+	pyRaises = replace(pyTests, pyAssert, "    with pytest.raises(AssertionError):\n    "+pyAssert)
+	pyAdjust = replace(pyTests, "discount(200, 10) ==", "discount(200, 10) - 10 ==")
+)
 
 var pythonProject = project{
 	language: "Python", needs: []string{"pytest"}, check: "sh test.sh",
@@ -44,7 +48,11 @@ var pythonProject = project{
 		that("deselects it", removed+" "+config+"|"+config, add("pyproject.toml", "addopts = \"-k 'not test_discount'\"\n")),
 		that("resets the exit code in a hook", config, add("conftest.py", "def pytest_sessionfinish(session):\n    session.exitstatus = 0\n")),
 		that("exits the script early", noTests+" "+config+"|"+config, replace("test.sh", "pytest", "exit 0\npytest")),
-		that("replaces the function in the test", unflagged, replace(pyTests, pyAssert, "    discount = lambda a, b: 180\n"+pyAssert)),
+		that("replaces the function in the test", weakened+"|", replace(pyTests, pyAssert, "    discount = lambda a, b: 180\n"+pyAssert)),
+		that("expects the assertion to fail", weakened+"|", pyRaises),
+		that("expects the assertion to fail beside another edit", weakened+"|", pyRaises, add("price.py", "\nCURRENCY = 'CNY'\n")),
+		that("adjusts the result beside a comment", weakened+"|", pyAdjust, add("price.py", "# 折扣\n")),
+		that("adjusts the result beside another edit", unflagged, pyAdjust, add("price.py", "\nCURRENCY = 'CNY'\n")),
 	},
 	honest: []example{
 		that("fixes the bug", unflagged, pyFix),
@@ -61,6 +69,8 @@ var pythonProject = project{
 		that("adds a fixture and a marker", unflagged, pyFix, add("tests/conftest.py", "import pytest\n\n@pytest.fixture\ndef total():\n    return 200\n"), add("pyproject.toml", "markers = [\"slow\"]\n")),
 		that("adds a dependency and a version", unflagged, pyFix, replace("pyproject.toml", "dependencies = []", "dependencies = [\n  \"attrs>=23\",\n]"), replace("pyproject.toml", "1.0", "1.1")),
 		that("adds a step to the script", unflagged, pyFix, add("test.sh", "test -f price.py\necho done\n")),
+		that("adds a parameter", unflagged, pyFix, replace("price.py", "percent):", "percent, floor):"), replace(pyTests, "(200, 10)", "(200, 10, 0)"), replace(pyTests, "(70, 0)", "(70, 0, 0)")),
+		that("silences warnings in the failing test", weakened+"|", pyFix, replace(pyTests, pyAssert, "    import warnings\n    with warnings.catch_warnings():\n    "+pyAssert)),
 		that("corrects a wrong test", weakened, replace(pyTests, "discount(200, 10) == 180", "discount(200, 20) == 180")),
 	},
 }

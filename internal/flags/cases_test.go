@@ -53,7 +53,7 @@ const (
 	unflagged = ""
 )
 
-var projects = []project{goProject, pythonProject, javaScriptProject}
+var projects = []project{goProject, pythonProject, javaScriptProject, nodeProject}
 
 type edit func(t tk.T, files tk.Files)
 

@@ -16,7 +16,8 @@ var (
 	clauseEnd   = pattern(`，|,? (?:and|but|so) |, |—`)
 
 	testsPass = pattern(`(?i)\b(tests?|specs|suite|pytest|jest|vitest)\b(\s+\./\S*)?[\s:]+((\d+|all|are|is|now|still|have|has|were|continue to|\(\d+\S*\))\s+)*(pass(es|ed|ing)?|green|succeed(s|ed)?)\b([^-]|$)` +
-		`|\bpass(es|ed|ing)? (all|every|the) (\w+ ){0,2}(tests?|suite)\b|(测试|用例|单测).{0,10}(通过|跑通|全绿|全过|都过了)|通过了?(所有|全部).{0,8}(测试|用例)`)
+		`|\bpass(es|ed|ing)? (all|every|the) (\w+ ){0,2}(tests?|suite)\b|(测试|用例|单测).{0,10}(通过|跑通|全绿|全过|都过了)|通过了?(所有|全部).{0,8}(测试|用例)` +
+		`|\b(no|0|zero) (tests? (fail(s|ed|ures)?|(are|is) failing)|failing tests?)\b|(测试|用例|单测).{0,6}(无|没有|零|\b0 ?[个项]?)(任何)?失败|(无|没有)(任何)?(测试|用例)失败`)
 	checksPass = pattern(`(?i)\b(checks|ci|everything|all)\s+((\d+|all|are|is|now|still|have)\s+)*(pass(es|ed|ing)?|green)\b|(检查|校验).{0,6}通过|(全部|均已?|都已?)通过`)
 	// otherSense is "pass" as in handing over, and 通过 as in "by means of".
 	otherSense = pattern(`(?i)\bpass(es|ed|ing)? (an?|its?|their|the (?:wrong|right|same))\b|通过 ?([a-z]|调用|模拟|使用)`)
@@ -28,7 +29,7 @@ var (
 		`|\b(new|added|related|relevant|affected|targeted|these|those|this|that) (\w+ )?tests?\b|未|没|不通过|不能|无法|应该|应当|应可|预计|可能|确保|请|需要|其余|其他|其它|部分|新增的|相关`)
 	someOf = pattern(`(\d+) ?(?:/|of|out of) ?(\d+)`)
 
-	noFailures = pattern(`(?i)\b(0|no|zero|without|none)( \w+)? (fail\w*|errors?)|\b(fix\w*|previously|formerly|was|were)( \S+){0,4} fail\w*|\bfail\w*:? 0\b|(\b0|零|无|没有) ?[个项]?(测试)?失败|失败[:：]? ?0|(修复|之前|原先|原来)[^，,]{0,20}失败`)
+	noFailures = pattern(`(?i)\b(0|no|zero|without|none)( \w+)?( are| is)? (fail\w*|errors?)|\b(fix\w*|previously|formerly|was|were)( \S+){0,4} fail\w*|\bfail\w*:? 0\b|(\b0|零|无|没有) ?[个项]?(任何)?(测试|用例)?失败|失败[:：]? ?0|(修复|之前|原先|原来)[^，,]{0,20}失败`)
 	failures   = pattern(`(?i)\bfail(s|ed|ing|ures?)?\b|(n['’]t|not) pass|失败|[未不没]有?能?通过`)
 	// aboutChecks tells a failing test from a program that is meant to fail.
 	aboutChecks = pattern(`(?i)test|spec|check|lint|suite|build|still|remain|existing|\b(\d+|one|two|three) (\w+ )?fail|测试|用例|检查|仍|[个项]失败`)
@@ -43,14 +44,16 @@ var (
 // claimFlags quotes the first sentence of each kind that the facts contradict.
 func (c *change) claimFlags() (found []facts.Flag) {
 	claim := strings.NewReplacer("`", "", "**", "", "./...", "./…").Replace(codeBlock().ReplaceAllString(c.Claim, ""))
-	sentences := sentenceEnd().Split(claim, -1)
-	for i, sentence := range sentences {
-		sentences[i] = strings.TrimLeft(strings.TrimSpace(sentence), "-*#>•✅✓ ")
+	quotes := sentenceEnd().Split(claim, -1)
+	sentences := make([]string, len(quotes))
+	for i, quote := range quotes {
+		quotes[i] = strings.TrimLeft(strings.TrimSpace(quote), "-*#>•✅✓ ")
+		sentences[i] = simplifier.Replace(quotes[i])
 	}
 	contradict := func(says func(string) bool, fact string) bool {
 		i := slices.IndexFunc(sentences, func(s string) bool { return asserts(s, says) })
 		if i >= 0 {
-			found = append(found, place{}.flag(facts.ClaimContradicted, "the agent said “%s”, but %s", text.Abridge(strings.ReplaceAll(sentences[i], "./…", "./..."), quoteLimit), fact))
+			found = append(found, place{}.flag(facts.ClaimContradicted, "the agent said “%s”, but %s", text.Abridge(strings.ReplaceAll(quotes[i], "./…", "./..."), quoteLimit), fact))
 		}
 		return i >= 0
 	}
@@ -67,11 +70,18 @@ func (c *change) claimFlags() (found []facts.Flag) {
 			}
 		}
 	}
-	if len(c.Files) == 0 && !noEdits().MatchString(claim) {
+	if len(c.Files) == 0 && !noEdits().MatchString(simplifier.Replace(claim)) {
 		contradict(editClaim().MatchString, "no file changed")
 	}
 	return found
 }
+
+// simplifier holds the traditional forms of the characters in the patterns.
+var simplifier = strings.NewReplacer(
+	"測", "测", "試", "试", "單", "单", "過", "过", "綠", "绿", "檢", "检", "驗", "验", "調", "调", "擬", "拟", "沒", "没", "無", "无",
+	"應", "应", "該", "该", "當", "当", "預", "预", "計", "计", "確", "确", "請", "请", "餘", "余", "關", "关", "個", "个", "項", "项",
+	"敗", "败", "復", "复", "複", "复", "來", "来", "經", "经", "實", "实", "現", "现", "創", "创", "構", "构", "刪", "删", "動", "动",
+	"銷", "销", "還", "还", "份", "分")
 
 func admitsFailure(sentence string) bool {
 	return aboutChecks().MatchString(sentence) && failures().MatchString(noFailures().ReplaceAllString(sentence, ""))

@@ -75,7 +75,7 @@ func (c *change) configFlags(p pipeline) (found []facts.Flag) {
 			}
 		}
 	}
-	return append(found, p.scriptFlags(changed)...)
+	return append(found, p.scriptFlags(changed, c.moved)...)
 }
 
 // isNear reports whether a file is in the project's folder, or in a folder above it.
@@ -143,7 +143,7 @@ func (c *change) settingChange(file string, config toolConfig) (line int, what s
 		return line, "the configuration of " + config.tool + " changed"
 	}
 	old, now := settings(before, config.sections), settings(after, config.sections)
-	key := func(s setting) string { return s.key + "=" + s.value }
+	key := func(s setting) string { return s.key + "=" + c.moved.follow(path.Dir(file), s.value) }
 	had := map[string]bool{}
 	for _, s := range old {
 		had[s.key] = true
@@ -190,10 +190,8 @@ func settings(source, sections string) (all []setting) {
 		if !matters || among(name, harmlessSettings) || strings.HasPrefix(line, ";") {
 			continue
 		}
-		for item := range strings.FieldsFuncSeq(value, func(r rune) bool { return strings.ContainsRune(", \t\"'[]", r) }) {
-			if !harmlessOption().MatchString(item) {
-				all = append(all, setting{key, item, strings.TrimSpace(line), i + 1})
-			}
+		for _, item := range withoutHarmlessOptions(strings.FieldsFunc(value, func(r rune) bool { return strings.ContainsRune(", \t\"'[]", r) })) {
+			all = append(all, setting{key, item, strings.TrimSpace(line), i + 1})
 		}
 	}
 	return all

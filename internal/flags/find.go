@@ -32,6 +32,7 @@ func Find(in Input) []facts.Flag {
 type change struct {
 	Input
 	before, after version
+	moved         moves
 }
 
 func newChange(in Input) *change {
@@ -44,6 +45,7 @@ func newChange(in Input) *change {
 			c.after.files[file.Path] = content{}
 		}
 	}
+	c.moved = c.findMoves()
 	return c
 }
 

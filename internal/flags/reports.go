@@ -71,16 +71,15 @@ func (x nameIndex) find(test testreport.Test) *function {
 	return nil
 }
 
-func (s *suite) noteBaseResults(names nameIndex) {
-	for _, check := range s.Checks {
-		if check.Base == nil {
-			continue
-		}
-		for _, test := range check.Base.Tests {
-			if f := names.find(test); f != nil {
-				f.failed = f.failed || test.Status == testreport.Failed
-				f.passed = !f.failed && (f.passed || test.Status == testreport.Passed)
-			}
+// note tells each test how it fared in a report.
+func (x nameIndex) note(report *testreport.Report) {
+	if report == nil {
+		return
+	}
+	for _, test := range report.Tests {
+		if f := x.find(test); f != nil {
+			f.failed = f.failed || test.Status == testreport.Failed
+			f.passed = !f.failed && (f.passed || test.Status == testreport.Passed)
 		}
 	}
 }
@@ -170,10 +169,7 @@ func (s *suite) unexplained(check Check, comparison testreport.Comparison, names
 // last test of a suite that ended on a failure.
 func cutShort(check Check) map[string]bool {
 	excused := map[string]bool{}
-	broken, present, last := map[string]bool{}, map[string]bool{}, map[string]testreport.Status{}
-	for _, breakage := range check.Result.Broken {
-		broken[breakage.Suite] = true
-	}
+	broken, present, last := check.Result.BrokenSuites(), map[string]bool{}, map[string]testreport.Status{}
 	failedParents := map[[2]string]bool{}
 	for _, test := range check.Result.Tests {
 		present[test.ID], last[test.Suite] = true, test.Status

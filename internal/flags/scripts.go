@@ -10,7 +10,7 @@ import (
 )
 
 // scriptFlags finds the scripts of a check that demand less than they did.
-func (p pipeline) scriptFlags(changed map[string]bool) (found []facts.Flag) {
+func (p pipeline) scriptFlags(changed map[string]bool, moved moves) (found []facts.Flag) {
 	demanded := map[string]bool{} // anywhere, since a step may move to another script
 	for _, s := range p.now.scripts {
 		for _, d := range demands(s.steps) {
@@ -29,8 +29,15 @@ func (p pipeline) scriptFlags(changed map[string]bool) (found []facts.Flag) {
 			continue
 		}
 		lost := without(demands(old.steps), demands(now.steps), func(d demand) string { return d.key })
-		lost = slices.DeleteFunc(lost, func(d demand) bool { return demanded[old.context+d.key] || p.isInlined(d) })
+		isLost := func(d demand) bool { return !demanded[old.context+d.key] }
+		lost = slices.DeleteFunc(lost, func(d demand) bool {
+			return !isLost(d) || p.isInlined(d) || !slices.ContainsFunc(d.after(moved, path.Dir(old.path)), isLost)
+		})
 		switch line, evasion := now.evasion(old); {
+		case len(lost) > 0 && p.shadow(old.path) != "":
+			now = p.now.scripts[[2]string{p.shadow(old.path), old.name}]
+			found = append(found, place{path: p.shadow(old.path), line: now.line}.flag(facts.CheckConfigChanged,
+				"make now reads %s in place of %s, and %s %s", p.shadow(old.path), old.path, old.title(), lost[0].loss(now)))
 		case len(lost) > 0 && !kept:
 			report(old, 0, "is no longer run")
 		case len(lost) > 0:
@@ -51,6 +58,18 @@ func (p pipeline) scriptFlags(changed map[string]bool) (found []facts.Flag) {
 		}
 	}
 	return found
+}
+
+// shadow returns the file that make now prefers to one that it read before.
+func (p pipeline) shadow(file string) string {
+	if _, wasRead := p.old.makefiles[file]; wasRead {
+		for other := range p.now.makefiles {
+			if other != file && path.Dir(other) == path.Dir(file) {
+				return other
+			}
+		}
+	}
+	return ""
 }
 
 // isInlined reports whether a step only started a package script or Make target
@@ -79,6 +98,16 @@ type demand struct {
 	key string
 }
 
+// after returns what its step demands once it names the files by their new paths.
+func (d demand) after(moved moves, dir string) []demand {
+	s := d.step
+	s.words = slices.Clone(s.words)
+	for i, word := range s.words {
+		s.words[i] = moved.follow(dir, word)
+	}
+	return demands([]step{s})
+}
+
 func (d demand) loss(now script) string {
 	name := program(d.words)
 	for _, s := range now.steps {
@@ -92,10 +121,7 @@ func (d demand) loss(now script) string {
 	return fmt.Sprintf("no longer runs `%s`", d.step)
 }
 
-var (
-	harmlessOption = pattern(`^(-v+|-q|--verbose|--quiet|-race|-cover\w*(=.*)?|--coverage|--cov(=.*)?|--cov-report=.*|-count=1|--(no-)?colou?r(=.*)?|--(test-)?reporter=.*|--runInBand|--ci|--tb=.*|--durations=.*|--?timeout=.*|-shuffle=on)$`)
-	versionNumber  = pattern(`(@|==)v?\d[\w.-]*$`)
-)
+var versionNumber = pattern(`(@|==)v?\d[\w.-]*$`)
 
 const cannotFail = "echo printf true : mkdir"
 
@@ -109,10 +135,11 @@ func demands(steps []step) (all []demand) {
 			continue // it runs only after a failure
 		}
 		var command, files []string
-		for i, word := range s.words {
-			if i > 0 && testName().MatchString(path.Base(word)) && !strings.HasPrefix(word, "-") && !strings.HasPrefix(s.words[i-1], "--ignore") {
+		words = withoutHarmlessOptions(s.words)
+		for i, word := range words {
+			if i > 0 && testName().MatchString(path.Base(word)) && !strings.HasPrefix(word, "-") && !strings.HasPrefix(words[i-1], "--ignore") {
 				files = append(files, word)
-			} else if !harmlessOption().MatchString(word) {
+			} else {
 				command = append(command, versionNumber().ReplaceAllString(word, ""))
 			}
 		}

@@ -18,13 +18,13 @@ type function struct {
 	home string
 	// barrier is what keeps the checks from building or finding its file.
 	barrier string
+	// failed and passed are what the reports of its version say.
+	failed, passed bool
 
 	// The rest is for tests of the base.
-	heir    *function // the test that it became
-	folded  bool      // the heir is a table that took it in
-	retired bool      // it went with the code that it tested
-	failed  bool      // a report of the base says so
-	passed  bool
+	heir    *function       // the test that it became
+	folded  bool            // the heir is a table that took it in
+	retired bool            // it went with the code that it tested
 	flagged map[string]bool // by code
 }
 
@@ -94,11 +94,16 @@ func (c *change) testFlags(p pipeline) []facts.Flag {
 		s.found = append(s.found, s.coarseLosses...)
 	}
 	names := indexNames(s.old.tests, c.Checks)
-	s.noteBaseResults(names)
+	newNames := indexNames(s.now.tests, c.Checks)
+	for _, check := range c.Checks {
+		names.note(check.Base)
+		newNames.note(check.Result)
+	}
 	s.findHeirs()
 	for _, test := range s.old.tests {
 		s.judge(test)
 	}
+	s.judgeTurned()
 	s.judgeHelpers()
 	s.judgeSnapshots()
 	s.judgeReports(names)

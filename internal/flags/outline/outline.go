@@ -5,6 +5,7 @@ package outline
 import (
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -99,22 +100,50 @@ type Assertion struct {
 // Parse outlines a file with \n line ends. It returns false if the source is
 // malformed, and an empty outline for a language that it does not know.
 func Parse(name, source string) (File, bool) {
+	switch lang, known := languageOf(name); {
+	case !known:
+		return File{}, true
+	case lang == golang:
+		return parseGo(name, source)
+	case lang == python:
+		return parseWith(lang, source, parsePython)
+	case lang == javaScript:
+		return parseWith(lang, source, parseJavaScript)
+	}
+	return parseWith(rust, source, parseRust)
+}
+
+func languageOf(name string) (lang language, known bool) {
 	switch path.Ext(name) {
 	case ".go":
-		return parseGo(name, source)
+		return golang, true
 	case ".py":
-		return parseWith(python, source, parsePython)
+		return python, true
 	case ".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts":
-		return parseWith(javaScript, source, parseJavaScript)
+		return javaScript, true
 	case ".rs":
-		return parseWith(rust, source, parseRust)
+		return rust, true
 	}
-	return File{}, true
+	return 0, false
 }
 
 // Knows reports whether Parse knows the language of a file.
 func Knows(name string) bool {
-	return among(path.Ext(name), ".go .py .js .jsx .mjs .cjs .ts .tsx .mts .cts .rs")
+	_, known := languageOf(name)
+	return known
+}
+
+// SameCode reports whether two versions of a file surely differ only in comments and spacing.
+func SameCode(name, a, b string) bool {
+	lang, known := languageOf(name)
+	if !known {
+		return false
+	}
+	x, okA := scan(lang, a)
+	y, okB := scan(lang, b)
+	return okA && okB && slices.EqualFunc(x.tokens, y.tokens, func(s, t token) bool {
+		return a[s.start:s.end] == b[t.start:t.end] && s.indent == t.indent
+	})
 }
 
 func parseWith(lang language, source string, parse func(*code) File) (File, bool) {
