@@ -78,6 +78,8 @@ func TestAChangeAfterTheEvidenceMakesItStale(t *testing.T) {
 	tk.Equal(t, "replayed", decode[api.Dispatched](m, "verify", id, "--check=false", "--key=k").Replayed, true)
 	m.refused([]string{"verify", id, "--key=k"}, "conflict")
 	m.deputy("review", id, "pass", "--waive=checks", "-m", "meant to fail")
+	tk.Equal(t, "nor does a waiver", decode[api.Run](m, "verify", id, "--check=exit 2").Review, facts.ReviewStale)
+	tk.Equal(t, "with those checks replaced", decode[api.Run](m, "verify", id, "--check=true").Review, facts.ReviewPassed)
 	m.deputy("apply", id)
 	tk.Equal(t, "the user's files", tk.Tree(t, m.project, ".git"), tk.Files{"a.txt": "by hand\n"})
 }
@@ -95,10 +97,80 @@ func TestInPlaceTheUsersLaterEditsAreNotTheAgents(t *testing.T) {
 	tk.Lacks(t, m.deputy("diff", id), "+mine")
 	tk.Write(t, m.project, tk.Files{"later.txt": "mine\n"})
 	m.deputy("verify", id)
+	tk.Equal(t, "files after a verification", m.files(id), []string{"modified a.txt"})
+	tk.Lacks(t, m.deputy("evidence", id, "--part=round_diff"), "later.txt")
 	m.refused([]string{"apply", id, "--undo"}, "revert   a.txt", "--yes")
 	m.deputy("apply", id, "--undo", "--yes")
 	tk.Equal(t, "the user's files", tk.Tree(t, m.project, ".git"), tk.Files{"a.txt": "mine\n2\n3\n4\n5\n", "notes.txt": "mine\n", "later.txt": "mine\n"})
 	m.refused([]string{"apply", id, "--undo", "--yes"}, "nothing to undo")
+}
+
+func TestInPlaceTheUsersEditsReachNoBranchAndNoUndo(t *testing.T) {
+	m := newMachine(t)
+	id := m.passed("--in-place", "echo agent >$DEPUTY_ROUND.txt")
+	m.deputy("apply", id, "--branch=fix")
+	tk.Write(t, m.project, tk.Files{"private.txt": "mine\n"})
+	m.followUp(id)
+	m.deputy("review", id, "pass")
+	m.deputy("apply", id, "--branch=fix")
+	tk.Equal(t, "the branch", tk.Sh(t, m.project, "git ls-tree --name-only fix"), "1.txt\n2.txt\na.txt")
+	m.deputy("apply", id, "--undo", "--yes")
+	m.deputy("apply", id, "--undo", "--yes")
+
+	tk.Write(t, m.project, tk.Files{"1.txt": "rewritten by hand\n"})
+	m.followUp(id)
+	m.deputy("verify", id)
+	tk.Contains(t, m.deputy("status", id), "overlap the agent's in 1.txt")
+	m.refused([]string{"apply", id, "--undo", "--yes"}, "conflict", "1.txt")
+}
+
+func TestAPassedCheckThatProvesNothingBlocks(t *testing.T) {
+	t.Parallel()
+	t.Run("failures behind a pipe", func(t *testing.T) {
+		m := newMachine(t)
+		m.withGo()
+		m.configure("", "checks: ['"+goTest+" | cat']", "")
+		run := m.run(facts.Finished, breakTax)
+		tk.Equal(t, "checks", run.CheckStatus, facts.CheckPassed)
+		m.refused([]string{"review", run.RunID, "pass"}, "exited 0", "shop.TestTax")
+		m.passed(fixTotal)
+	})
+	t.Run("an earlier check mended the files", func(t *testing.T) {
+		m := newMachine(t)
+		id := m.run(facts.Finished, "echo bad >a.txt", "--check=echo good >a.txt", "--check=grep good a.txt").RunID
+		m.refused([]string{"review", id, "pass"}, "`grep good a.txt` is stale")
+		m.deputy("verify", id)
+		tk.Contains(t, m.deputy("diff", id)+m.deputy("status", id), "+good", "what a check had changed in a.txt")
+	})
+	for _, state := range []facts.State{facts.Cancelled, facts.Lost} {
+		t.Run(string(state)+" before the comparison", func(t *testing.T) {
+			m := newMachine(t)
+			id := m.start("rm a.txt", "--check=[ ! -e a.txt ] || { touch ~/on-the-base; "+forever+"; }")
+			if m.awaitFile(m.home, "on-the-base"); state == facts.Lost {
+				m.killSupervisor(id)
+			} else {
+				m.deputy("cancel", id)
+			}
+			m.wait(id, state)
+			m.refused([]string{"review", id, "pass"}, "conflict", "verify")
+		})
+	}
+}
+
+func TestAFailureOfTheBaseAloneExcusesNothing(t *testing.T) {
+	t.Parallel()
+	const tap = "#!/bin/sh\necho TAP version 13\nwhy=$(%s) && echo 'ok 1 - works' && exit\nprintf 'not ok 1 - works\\n  ---\\n  message: %%s\\n  ...\\n' \"$why\"; exit 1\n"
+	for name, c := range map[string]struct{ test, workspace string }{
+		"once, by chance":           {"grep -q a a.txt && ! mkdir ~/once 2>/dev/null", "--in-place=false"},
+		"for want of ignored files": {"cat .env 2>&1 && echo wrong && grep -q a a.txt", "--in-place"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			m := newMachine(t)
+			tk.Write(t, m.project, tk.Files{"tap": fmt.Sprintf(tap, c.test), ".gitignore": ".env\n", ".env": ""})
+			m.configure("", "checks: [./tap]", "")
+			m.refused([]string{"review", m.run(facts.Finished, c.workspace, "echo b >a.txt").RunID, "pass"}, "conflict", "works")
+		})
+	}
 }
 
 func TestVerifyLeavesHowTheAgentEnded(t *testing.T) {

@@ -160,7 +160,7 @@ func TestApplyOnATerminalAsksAndRecordsTheReview(t *testing.T) {
 
 func TestApplyOnATerminalNeedsAReasonToWaive(t *testing.T) {
 	m := newMachine(t)
-	id := m.run(facts.Finished, "echo b >>a.txt", "--check=false").RunID
+	id := m.run(facts.Finished, "echo b >>a.txt", "--check=exit 1").RunID
 	s := m.onTerminal("apply", id)
 	s.answer("[y/N", "y\n")
 	s.answer("Say why", "\n")

@@ -60,11 +60,17 @@ func (r *Run) beforeReview(read string) string {
 	case r.ReadOnly:
 		return "The answer is the claim; if it is abridged with […], call evidence with part claim."
 	case len(r.Group) > 0 && read == "":
-		return "Once its rivals are done too, call evidence with part compare."
+		return "It has rivals: call evidence with part compare, and keep one."
 	case len(result.Tampering()) > 0:
 		return "Tests or checks were tampered with, whatever the claim says; " + mend
+	case result.CheckStatus == facts.CheckStale:
+		return "A check changed files that later ones ran on; call verify with a new idempotency_key."
 	case len(result.Blockers()) > 0:
 		return "The checks did not pass, whatever the claim says; " + mend
+	case result.OnlyOldFailures && read == "":
+		return "Checks still fail as they did before the change; call evidence, and follow_up if the task was to mend that."
+	case result.OnlyOldFailures && read == api.PartSummary:
+		return "Checks still fail as before the change; call follow_up if the task was to mend that, or else read part diff and review."
 	case result.DiffIncomplete && read == "":
 		return "The diff leaves out some of the changes; call evidence to see which."
 	case !result.MayHaveChanged() && r.settled():

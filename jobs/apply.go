@@ -18,6 +18,8 @@ import (
 type application struct {
 	facts.Applied
 	Swap apply.Swap `json:"swap,omitzero"`
+	// Base is the run's base at the time. In place, it moves with the user's own edits.
+	Base string `json:"base,omitempty"`
 	// FormerTip is where the branch was before, or "" if this made it.
 	FormerTip string `json:"former_tip,omitempty"`
 }
@@ -151,7 +153,7 @@ func (d *delivery) toFiles(ctx context.Context) error {
 	}
 	if conflict, ok := errors.AsType[*apply.ConflictError](err); ok {
 		return api.Errorf(api.Conflict, "nothing was changed, because the project's files now differ in the same places: %s. "+
-			"Apply to a branch and merge that, take those edits back, or dispatch the task again on the files as they are", text.Some(conflict.Paths))
+			"Take those edits back, merge the diff by hand, or dispatch the task again on the files as they are; if the run began from committed files, a branch also works", text.Some(conflict.Paths))
 	}
 	return err
 }

@@ -67,12 +67,17 @@ func (d *delivery) commit(ctx context.Context, name string) error {
 	case last.Tree == change.After:
 		return nil
 	default:
-		change.Before = last.Tree
+		var mixed []string
+		if change.Before, mixed, err = d.w.Trees().Carry(ctx, last.Base, change.Before, last.Tree); err != nil {
+			return err
+		} else if len(mixed) > 0 {
+			return api.Errorf(api.Conflict, "the user's own edits overlap the agent's in %s; name a new branch", text.Some(mixed))
+		}
 	}
 	if err := d.refuseSubmodules(ctx, change); err != nil {
 		return err
 	}
-	done := application{Applied: d.applied(facts.ToBranch), FormerTip: tip}
+	done := application{Applied: d.applied(facts.ToBranch), Base: d.run.Changes.BaseTree, FormerTip: tip}
 	done.Branch = name
 	if err := d.makeCommit(ctx, &done, change, parents); err != nil {
 		return err
@@ -124,7 +129,7 @@ func (d *delivery) makeCommit(ctx context.Context, done *application, change app
 	if done.FormerTip != "" {
 		return api.Errorf(api.Conflict, "the new changes overlap later commits on branch %s, or uncommitted work, in %s; name a new branch, or apply to files", text.Quote(done.Branch), text.Some(conflict.Paths))
 	}
-	return api.Errorf(api.Conflict, "no branch was made, because the change depends on uncommitted work in %s; commit that work and try again, or apply to files", text.Some(conflict.Paths))
+	return api.Errorf(api.Conflict, "no branch was made, because the change depends on uncommitted work in %s; commit that work as the run found it and try again", text.Some(conflict.Paths))
 }
 
 // admitPush asks today's settings, so that the owner can allow it, or stop it, for a run that is already done.

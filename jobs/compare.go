@@ -49,7 +49,7 @@ func demerits(s api.Standing) []int {
 		checks = 3
 	case s.OnlyOldFailures:
 		checks = 1
-	case s.CheckStatus == facts.CheckFailed:
+	case s.CheckStatus == facts.CheckFailed || s.HiddenFailures:
 		checks = 2
 	}
 	if s.Tests != nil {

@@ -43,6 +43,8 @@ func (s *Service) Evidence(ctx context.Context, req api.EvidenceRequest) (api.Ev
 		e.Next = "This is an earlier round; leave round out for the current one."
 	case e.Part == api.PartCompare && e.Done:
 		e.Next = "Read the evidence of the best run, review and apply it, and cancel the others with discard."
+	case e.Part == api.PartCompare:
+		e.Next = "Not all are done; poll each rival with wait_seconds 45, and then compare again."
 	default:
 		e.Next = run.next(e.Part)
 	}

@@ -67,7 +67,7 @@ func (s *Service) admitRound(run Run, asked int, c *config.Config) error {
 	if v := run.Verdict; v != nil && v.Verdict != facts.Pass {
 		remains = append(remains, "the review says "+v.Verdict+" "+text.Quote(v.Notes))
 	}
-	fix := fmt.Sprintf("if the user wants another, repeat this with max_rounds %d", run.Round+1)
+	fix := fmt.Sprintf("if the user wants another, repeat this with max_rounds %d (--max-rounds)", run.Round+1)
 	if run.Round >= c.MaxRoundsLimit {
 		fix = "no more are allowed unless the owner raises max_rounds_limit"
 	}
@@ -102,8 +102,8 @@ func (s *Service) Verify(ctx context.Context, req api.VerifyRequest) (api.Dispat
 		case run.ReadOnly && len(req.Checks) > 0:
 			return nil, api.Errorf(api.InvalidArgument, "a read_only run runs no checks; leave checks out")
 		}
-		o.MoreChecks = withoutRepeats(o.MoreChecks, req.Checks)
-		if err := cmp.Or(validBrief(brief.Brief{Goal: "-", Checks: req.Checks}), validBrief(brief.Brief{Goal: "-", Checks: o.MoreChecks}), c.CheckSandbox()); err != nil {
+		o.MoreChecks = req.Checks // in place of an earlier verification's, or a typo could never be mended
+		if err := cmp.Or(validBrief(brief.Brief{Goal: "-", Checks: req.Checks}), c.CheckSandbox()); err != nil {
 			return nil, err
 		}
 		return func(r *Run) bool {

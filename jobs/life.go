@@ -108,10 +108,10 @@ func (r *Run) finishStep(status round.Status) {
 	}
 }
 
-// needsAutoFix leaves out checks that could not run and failures that the base had: no agent is to blame for those.
+// needsAutoFix leaves out checks that could not run, for which no agent is to blame.
 func (r *Run) needsAutoFix() bool {
 	return r.AutoFix && r.State == facts.Finished && r.CancelReason == "" && r.Round < r.MaxRounds &&
-		((r.CheckStatus == facts.CheckFailed && !r.OnlyOldFailures) || len(r.Tampering()) > 0)
+		(r.CheckStatus == facts.CheckFailed || r.HiddenFailures || len(r.Tampering()) > 0)
 }
 
 // followUp queues the next round.

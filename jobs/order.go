@@ -25,7 +25,7 @@ type order struct {
 	// FirstAgent is the one that the brief's model and effort are meant for.
 	FirstAgent string     `json:"first_agent"`
 	Spec       round.Spec `json:"spec"`
-	// MoreChecks were added by verifications.
+	// MoreChecks are those of the last verification that named any.
 	MoreChecks []string `json:"more_checks,omitempty"`
 }
 

@@ -77,7 +77,7 @@ func (s *Service) verdictOn(run Run, req api.ReviewRequest, caller api.Caller) (
 		if result.CheckStatus == facts.CheckStale || result.CheckStatus == facts.CheckError {
 			fix = "call verify to run the checks again, or follow_up"
 		}
-		return v, api.Errorf(api.Conflict, "the work cannot pass: %s. Either %s, or accept it with waive: %s and notes that say why",
+		return v, api.Errorf(api.Conflict, "the work cannot pass: %s. Either %s, or waive %s with notes that say why",
 			s.whatRemains(run, standing), fix, strings.Join(standing, ", "))
 	}
 	v.Waived = result.Blockers()
@@ -86,10 +86,10 @@ func (s *Service) verdictOn(run Run, req api.ReviewRequest, caller api.Caller) (
 
 // judge leaves the run alone if this is a repeat of its verdict.
 func (r *Run) judge(v facts.Verdict, wholeNotes string) bool {
-	if old := r.Verdict; old != nil && old.Verdict == v.Verdict && old.Tree == v.Tree && old.Notes == v.Notes && old.By == v.By && slices.Equal(old.Waived, v.Waived) {
+	if old := r.Verdict; old != nil && old.Verdict == v.Verdict && old.Tree == v.Tree && old.Notes == v.Notes && old.By == v.By && slices.Equal(old.Waived, v.Waived) && r.Judged == r.evidenceFolder() {
 		return false
 	}
-	r.Verdict, r.Revision = &v, r.Revision+1
+	r.Verdict, r.Judged, r.Revision = &v, r.evidenceFolder(), r.Revision+1
 	summary := fmt.Sprintf("%s of tree %.12s", v.Verdict, v.Tree)
 	if len(v.Waived) > 0 {
 		summary += ", waiving " + strings.Join(v.Waived, ", ")
@@ -133,5 +133,5 @@ func (s *Service) whatRemains(run Run, blockers []string) string {
 }
 
 var checkVerbs = map[facts.CheckStatus]string{
-	facts.CheckFailed: "failed", facts.CheckError: "could not run", facts.CheckPending: "did not run", facts.CheckStale: "is stale, since the files changed after it ran",
+	facts.CheckPassed: "exited 0, but shows failures", facts.CheckFailed: "failed", facts.CheckError: "could not run", facts.CheckPending: "did not run", facts.CheckStale: "is stale, since it ran on other files",
 }

@@ -66,6 +66,8 @@ type work struct {
 	Folder  string         `json:"folder,omitempty"`
 	Drift   *drift         `json:"drift,omitempty"`
 	Verdict *facts.Verdict `json:"verdict,omitempty"`
+	// Judged is the folder of the evidence that the verdict was given on.
+	Judged string `json:"judged,omitempty"`
 }
 
 // drift is a change to the workspace after the evidence.
@@ -122,10 +124,12 @@ func (r *Run) lastRecorded() *work {
 	return nil
 }
 
-// review says where the review stands. A pass does not cover a failure that turned up later.
+// review says where the review stands. A pass, and its waiver, cover nothing that later evidence shows.
 func (w *work) review() facts.Review {
 	v := w.Verdict
-	unwaived := func(blocker string) bool { return !slices.Contains(v.Waived, blocker) }
+	unwaived := func(blocker string) bool {
+		return !slices.Contains(v.Waived, blocker) || w.Judged != w.evidenceFolder()
+	}
 	switch {
 	case v == nil:
 		return facts.ReviewPending

@@ -106,7 +106,7 @@ func (s *Service) findings(run Run, n int, w *work) (*api.Findings, pagedFinding
 	}
 	for i := range all.checks {
 		check := &all.checks[i]
-		if check.Command = text.Abridge(check.Command, maxCommandShown); check.LogCursor != "" {
+		if check.Command = text.Abridge(check.Command, maxCommandShown); check.LogCursor != "" && run.Round > 1 {
 			check.LogCursor = logCursor(filepath.Base(string(s.folder(run, cmp.Or(w.Folder, round.Name(n, 0))).Round())), check.LogCursor)
 		}
 	}

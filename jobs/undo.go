@@ -63,17 +63,17 @@ func (d *delivery) undoFiles(ctx context.Context, really bool, undone *api.Undon
 	return err
 }
 
-// changeToUndo ends, in place, where the agent did: what a later verification found is the user's.
+// changeToUndo refuses an in-place run whose diff holds edits that the user made after a round.
 func (d *delivery) changeToUndo() (apply.Swap, error) {
 	if last := d.run.lastApplication(anywhere); last != nil {
 		return last.Swap, nil
 	}
 	last := d.run.lastRecorded()
 	status, err := d.folder(d.run, last.Folder).Status()
-	if status.AgentTree == "" {
-		status.AgentTree = last.Changes.Tree
+	if len(status.Mixed) > 0 {
+		err = api.Errorf(api.Conflict, "nothing was changed, because your own edits cannot be told from the agent's in %s; undo it by hand with `deputy diff`", text.Some(status.Mixed))
 	}
-	return apply.Swap{Before: last.Changes.BaseTree, After: status.AgentTree}, err
+	return apply.Swap{Before: last.Changes.BaseTree, After: last.Changes.Tree}, err
 }
 
 func (d *delivery) undoCommit(ctx context.Context, last application, really bool, undone *api.Undone) error {

@@ -114,7 +114,7 @@ func tools(s api.Service) []server.ServerTool {
 		bind(tool{
 			name: api.OpVerify, title: "Check a run's files again", writes: true, destructive: true, openWorld: true,
 			description: "Record a done run's workspace and run its checks again, in the background; poll until done. Use it when checks are stale or could not run. It starts no agent and uses up no round.",
-			inputs:      []input{runID, key, {name: "checks", description: "Further shell commands to run, now and in later rounds."}},
+			inputs:      []input{runID, key, {name: "checks", description: "Further shell commands to run, now and in later rounds. They replace those of an earlier verify."}},
 		}, s.Verify),
 
 		bind(tool{

@@ -46,8 +46,6 @@ type Report struct {
 	Trouble string
 	// Obstacle is a refused permission or a broken sandbox. The CLIs exit 0 after those.
 	Obstacle string
-	// LastWords is the last line of plain output, on either stream.
-	LastWords string
 	// SessionGone means that the CLI does not have the session that it was to resume.
 	SessionGone bool
 }
@@ -99,13 +97,15 @@ func (r *Reader) Stderr(p []byte) {
 // Report returns what is known so far.
 func (r *Reader) Report() Report { return r.report }
 
+// LastWords returns the last line of plain output, on either stream, since the agent's last message.
+func (r *Reader) LastWords() string { return text.Line(string(r.lastLine), maxDetail) }
+
 // Finish ends the output and returns the final report. Its Failure is empty
 // only if the agent really ended its turn. A nil exit means that deputy stopped
 // the process, so how it exited says nothing.
 func (r *Reader) Finish(exit *facts.Exit) Report {
 	r.stdout.flush()
 	r.stderr.flush()
-	r.report.LastWords = text.Line(string(r.lastLine), maxDetail)
 	if r.decoder == nil {
 		r.report.Claim = strings.TrimSpace(r.lastOutput.String())
 	}

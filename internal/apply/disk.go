@@ -3,6 +3,7 @@ package apply
 import (
 	"context"
 	"errors"
+	"io"
 	"io/fs"
 	"maps"
 	"os"
@@ -16,9 +17,6 @@ import (
 	"github.com/deputy/deputy/internal/fsutil"
 	"github.com/deputy/deputy/internal/trees"
 )
-
-// obstacle stands for what cannot be merged or kept for an undo, and so must not be touched.
-var obstacle = trees.Entry{Mode: "obstacle"}
 
 // disk is what lies at the paths of some edits, and in their way. It is read
 // directly: a snapshot would not show an ignored file.
@@ -41,16 +39,16 @@ func (f Files) readDisk(ctx context.Context, edits []trees.Edit) (disk, error) {
 			return d, err
 		case info == nil:
 		case at != path:
-			d.entries[at] = obstacle // unless it is touched too, and read below
+			d.entries[at] = trees.Obstacle // unless it is touched too, and read below
 		case info.IsDir():
 			if other := otherFileIn(f.Root, path, touched); other != "" {
-				d.entries[other] = obstacle
+				d.entries[other] = trees.Obstacle
 			}
 		case info.Mode()&fs.ModeSymlink != 0,
 			info.Mode().IsRegular() && info.Size() <= f.MaxFileSize && unix.Access(filepath.Join(f.Root, path), unix.R_OK) == nil:
 			files = append(files, path)
 		default:
-			d.entries[path] = obstacle
+			d.entries[path] = trees.Obstacle
 		}
 	}
 	tree, err := f.Store.WithFiles(ctx, "", f.Root, d.withoutAliases(f.Root, files))
@@ -115,6 +113,27 @@ func otherFileIn(root, dir string, touched map[string]bool) (other string) {
 		return nil
 	})
 	return other
+}
+
+// emptyFolderAround returns the innermost folder on the way to a path, if it is empty.
+func (d disk) emptyFolderAround(root, file string) (dir string, empty bool) {
+	dir = d.folderAround(file)
+	f, err := os.Open(filepath.Join(root, dir))
+	if err != nil {
+		return dir, false
+	}
+	defer f.Close()
+	_, err = f.Readdirnames(1)
+	return dir, errors.Is(err, io.EOF)
+}
+
+// folderAround returns the innermost folder that was found on the way to a path.
+func (d disk) folderAround(file string) string {
+	dir := filepath.Dir(file)
+	for dir != "." && (d.infos[dir] == nil || !d.infos[dir].IsDir()) {
+		dir = filepath.Dir(dir)
+	}
+	return dir
 }
 
 // changedSince returns the paths that are no longer as they were read.

@@ -26,10 +26,15 @@ type Swap struct {
 	After  string `json:"after"`
 	// Perms holds the unusual permissions of deleted files, which a tree cannot.
 	Perms map[string]fs.FileMode `json:"perms,omitempty"`
+	// WereEmpty holds the folders that it filled, which an undo must not remove.
+	WereEmpty map[string]bool `json:"were_empty,omitempty"`
 }
 
 // Reversed is the swap that takes this one back.
-func (s Swap) Reversed() Swap { return Swap{Before: s.After, After: s.Before, Perms: s.Perms} }
+func (s Swap) Reversed() Swap {
+	s.Before, s.After = s.After, s.Before
+	return s
+}
 
 // ConflictError names the files in which both sides changed the same thing.
 type ConflictError struct{ Paths []string }
@@ -44,6 +49,7 @@ type Plan struct {
 	store   trees.Store
 	found   disk
 	changes trees.Entries
+	keep    map[string]bool // folders that stay even if they end up empty
 }
 
 // Plan merges the change between two trees with the files as they are now.
@@ -52,7 +58,7 @@ func (f Files) Plan(ctx context.Context, change Swap) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	plan, conflicts, err := f.plan(ctx, edits, change.Perms)
+	plan, conflicts, err := f.plan(ctx, edits, change)
 	if err != nil {
 		return nil, err
 	}
@@ -63,7 +69,7 @@ func (f Files) Plan(ctx context.Context, change Swap) (*Plan, error) {
 	return plan, nil
 }
 
-func (f Files) plan(ctx context.Context, edits []trees.Edit, perms map[string]fs.FileMode) (*Plan, []string, error) {
+func (f Files) plan(ctx context.Context, edits []trees.Edit, change Swap) (*Plan, []string, error) {
 	if _, err := os.Stat(f.Root); err != nil { // or every file would look deleted
 		return nil, nil, fmt.Errorf("the project's folder is gone: %w", err)
 	}
@@ -75,15 +81,19 @@ func (f Files) plan(ctx context.Context, edits []trees.Edit, perms map[string]fs
 	if err != nil {
 		return nil, nil, err
 	}
-	p := &Plan{Swap: Swap{Perms: map[string]fs.FileMode{}}, root: f.Root, store: f.Store, found: found, changes: changes}
+	p := &Plan{Swap: Swap{Perms: map[string]fs.FileMode{}, WereEmpty: map[string]bool{}}, keep: change.WereEmpty, root: f.Root, store: f.Store, found: found, changes: changes}
 	before := trees.Entries{}
 	for path, entry := range changes {
-		before[path] = found.entries[path]
+		if before[path] = found.entries[path]; before[path].Absent() {
+			if dir, empty := found.emptyFolderAround(f.Root, path); empty {
+				p.WereEmpty[dir] = true
+			}
+		}
 		if info := found.infos[path]; info != nil && info.Mode().IsRegular() && entry.Mode != trees.Regular && entry.Mode != trees.Executable {
 			if perm := info.Mode().Perm(); perm != 0o644 && perm != 0o755 {
 				p.Perms[path] = perm
 			}
-		} else if perm, known := perms[path]; known {
+		} else if perm, known := change.Perms[path]; known {
 			p.Perms[path] = perm
 		}
 	}
@@ -141,7 +151,7 @@ func (f Files) replan(ctx context.Context, swap Swap) (*Plan, []string, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	plan, conflicts, err := f.plan(ctx, edits, swap.Perms)
+	plan, conflicts, err := f.plan(ctx, edits, swap)
 	if err == nil {
 		plan.staging = stagingFolder(f.Root, swap)
 	}

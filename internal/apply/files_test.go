@@ -153,13 +153,13 @@ func TestACrashIsTakenBackIfTheUserGotInTheWay(t *testing.T) {
 
 func TestMerges(t *testing.T) {
 	t.Parallel()
-	const start = `printf '1\n2\n3\n4\n5\n6\n7\n8\n9\n' >f; mkdir d; echo x >d/x; printf '\000a' >bin`
+	const start = `printf '1\n2\n3\n4\n5\n6\n7\n8\n9\n' >f; mkdir d; echo x >d/x; printf '\000a' >bin; touch empty`
 	for name, c := range map[string]struct{ work, meanwhile, check, want string }{
-		"a rename takes the user's edit along": {"mv f g", "echo mine >>f", "ls; tail -1 g", "bin d g mine"},
+		"a rename takes the user's edit along": {"mv f g", "echo mine >>f", "ls; tail -1 g", "bin d empty g mine"},
 		"mode and content":                     {"chmod +x f", "echo mine >>f", "test -x f; tail -1 f", "mine"},
 		"the same edit on both sides":          {"echo same >>f", "echo same >>f", "tail -2 f", "9 same"},
 		"private permissions":                  {"echo more >>f; chmod +x f", "chmod 600 f", "ls -l f | cut -c-10", "-rwx------"},
-		"an emptied folder":                    {"rm d/x", "", "ls", "bin f"},
+		"an emptied folder":                    {"rm d/x", "", "ls", "bin empty f"},
 		"a folder with the user's file":        {"rm d/x", "touch d/mine", "ls d", "mine"},
 		"the same line":                        {"echo theirs >>f", "echo mine >>f", "", "conflict f"},
 		"deleted, and edited":                  {"rm f", "echo mine >>f", "", "conflict f"},
@@ -170,6 +170,8 @@ func TestMerges(t *testing.T) {
 		"a file in place of a used folder":     {"rm -r d; echo file >d", "touch d/mine", "", "conflict d"},
 		"a folder that became a link":          {"echo y >d/y", "mv d ../outside; ln -s ../outside d", "", "conflict d/y"},
 		"a file too large to keep":             {"echo new >big", "seq 1000 >big", "", "conflict big"},
+		"an empty file is no rename":           {"rm empty; touch unrelated", "echo mine >empty", "", "conflict empty"},
+		"renamed, and grown too large":         {"mv f g", "seq 1000 >f", "", "conflict f"},
 		"a FIFO":                               {"echo new >pipe", "mkfifo pipe", "", "conflict pipe"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -187,11 +189,12 @@ func TestMerges(t *testing.T) {
 	}
 }
 
-func TestUndoRestoresAPrivateFileAsPrivate(t *testing.T) {
+func TestUndoRestoresWhatATreeCannotHold(t *testing.T) {
 	t.Parallel()
-	f := newFixture(t, tk.Dir(t), "echo secret >key; chmod 600 key", "rm key")
+	f := newFixture(t, tk.Dir(t), "echo secret >key; chmod 600 key; mkdir uploads", "rm key; mkdir uploads/new; echo x >uploads/new/x")
 	f.apply(f.apply(f.change).Reversed())
 	tk.Equal(t, "permissions", tk.Sh(t, f.Root, "ls -l key | cut -c-10"), "-rw-------")
+	tk.Equal(t, "folders", tk.Sh(t, f.Root, "find * -type d"), "uploads")
 }
 
 func TestAnEditAfterThePlanIsNotOverwritten(t *testing.T) {

@@ -72,10 +72,7 @@ func (p *Plan) stage(ctx context.Context) error {
 }
 
 func (p *Plan) checkWritable(file string) error {
-	dir := path.Dir(file)
-	for dir != "." && (p.found.infos[dir] == nil || !p.found.infos[dir].IsDir()) {
-		dir = path.Dir(dir)
-	}
+	dir := p.found.folderAround(file)
 	if err := unix.Access(filepath.Join(p.root, dir), unix.W_OK); err != nil {
 		return fmt.Errorf("cannot write to %s: %w", filepath.Join(p.root, dir), err)
 	}
@@ -149,9 +146,13 @@ func (p *Plan) settle() error {
 			folders[dir] = true
 		}
 	}
+	now := disk{infos: map[string]fs.FileInfo{}}
 	for _, dir := range slices.Backward(slices.Sorted(maps.Keys(folders))) {
-		full := filepath.Join(p.root, dir)
-		if at, info, _ := (disk{infos: map[string]fs.FileInfo{}}).walkTo(p.root, path.Clean(dir)); dir != "" && (at+"/" != dir || info == nil || !info.IsDir() || syscall.Rmdir(full) == nil) {
+		dir, full := path.Clean(dir), filepath.Join(p.root, dir)
+		if at, info, _ := now.walkTo(p.root, dir); at != dir || info == nil || !info.IsDir() {
+			continue
+		}
+		if dir != "." && !p.keep[dir] && syscall.Rmdir(full) == nil {
 			continue
 		}
 		if err := fsutil.SyncDir(full); err != nil && !errors.Is(err, fs.ErrPermission) {

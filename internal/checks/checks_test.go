@@ -36,6 +36,9 @@ func TestWhichFailuresTheBaseHadToo(t *testing.T) {
 	}
 	timedOut, crashed := tests(1, "a"), tests(1, "a")
 	timedOut.TimedOut, crashed.Report.Broken = true, []testreport.Breakage{{Suite: "b"}}
+	stopped := tests(1, "a")
+	stopped.Report.StoppedEarly = true
+	besides := func(output string) *Result { return failed(1, "/x", output, tests(1, "a").Report) }
 	endless := strings.Repeat("same\n", maxLines+1)
 
 	for name, c := range map[string]struct {
@@ -47,6 +50,9 @@ func TestWhichFailuresTheBaseHadToo(t *testing.T) {
 		"a failure without a name":     {tests(1, "a"), tests(2, "a"), false},
 		"a new crash":                  {tests(1, "a"), crashed, false},
 		"a time-out":                   {timedOut, timedOut, false},
+		"a runner that stopped there":  {stopped, new(*stopped), false},
+		"another step's failure":       {besides("smoke ok\n"), besides("smoke test FAILED\n"), false},
+		"a new test about failure":     {besides("1 failed, 2 passed\n"), besides("ok 4 - a failed login\n1 failed, 3 passed, 1 skipped\n"), true},
 		"no base":                      {nil, tests(1, "a"), false},
 		"a lint error that moved":      {lint(3), lint(9), true},
 		"the same lint error twice":    {lint(3), lint(3, 9), false},

@@ -14,9 +14,11 @@ type Result struct {
 	Status facts.CheckStatus `json:"status"`
 	facts.Exit
 	// TimedOut means that it was stopped, so that its report is only a beginning.
-	TimedOut bool              `json:"timed_out,omitempty"`
-	Report   testreport.Report `json:"report"`
-	Lines    LineSet           `json:"lines,omitzero"`
+	TimedOut bool `json:"timed_out,omitempty"`
+	// Confirmed means that it failed in a second run too.
+	Confirmed bool              `json:"confirmed,omitempty"`
+	Report    testreport.Report `json:"report"`
+	Lines     LineSet           `json:"lines,omitzero"`
 }
 
 // Outcome is all the runs of one check. Any but the first may be nil.
@@ -26,6 +28,9 @@ type Outcome struct {
 	Base   *Result
 	// OldCode is the run of the new tests on the base.
 	OldCode *Result
+	// BaseLacksFiles means that the result ran among the user's ignored files and the base
+	// did not, so that a test may have failed there for a reason of its own.
+	BaseLacksFiles bool
 }
 
 // Complete reports whether the command ran to its own end.
@@ -76,33 +81,60 @@ func (o Outcome) Flaky() bool {
 	return o.Retry.Complete() && (o.Retry.Status == facts.CheckPassed || len(o.Flipped()) > 0)
 }
 
-// AlreadyFailing reports whether the check failed, and only in ways in which the base did.
+// Failing reports whether the command failed, or shows failed tests although it exited 0.
+func (r *Result) Failing() bool {
+	return r.Status == facts.CheckFailed || r.Report.Failed+len(r.Report.Broken) > 0
+}
+
+// Confirm takes in a second run on the same files: a test that passed in either is not one that fails.
+func (r *Result) Confirm(second *Result) *Result {
+	if !second.Failing() {
+		return second
+	}
+	passed := ids(withStatus(second.Report.Tests, testreport.Passed))
+	for i, test := range r.Report.Tests {
+		if test.Status == testreport.Failed && passed[test.ID] {
+			r.Report.Tests[i].Status = testreport.Passed
+		}
+	}
+	r.Confirmed = true
+	return r
+}
+
+// AlreadyFailing reports whether the check failed, and only in ways in which
+// the base did. An old failure at which the runner stopped may hide any number of new ones.
 func (o Outcome) AlreadyFailing() bool {
 	now, base := o.Result, o.Base
-	if !now.Complete() || !base.Complete() || now.Status != facts.CheckFailed || now.Describe() != base.Describe() {
+	if !now.Complete() || !base.Complete() || !now.Failing() || now.Describe() != base.Describe() || (now.Report.StoppedEarly && now != base) {
 		return false
 	}
-	failures := failuresOf(now.Report)
+	failures := o.failuresOf(now.Report)
 	if len(failures) == 0 || len(withStatus(now.Report.Tests, testreport.Failed)) < now.Report.Failed {
 		return now.Lines.Within(base.Lines)
 	}
-	known := failuresOf(base.Report)
+	known := o.failuresOf(base.Report)
 	for failure, count := range failures {
 		if count > known[failure] {
 			return false
 		}
 	}
-	return true
+	return now.Lines.AlarmsWithin(base.Lines) // the command may run more than the runner that was recognised
 }
 
 // failuresOf leaves out line numbers, which any edit above moves.
-func failuresOf(report testreport.Report) map[[3]string]int {
+func (o Outcome) failuresOf(report testreport.Report) map[[3]string]int {
+	how := func(message string) string {
+		if !o.BaseLacksFiles {
+			return ""
+		}
+		return string(withoutDigits([]byte(message)))
+	}
 	counts := map[[3]string]int{}
 	for _, test := range withStatus(report.Tests, testreport.Failed) {
-		counts[[3]string{"test", test.ID}]++
+		counts[[3]string{"test", test.ID, how(test.Message)}]++
 	}
 	for _, broken := range report.Broken {
-		counts[[3]string{"suite", broken.Suite}]++
+		counts[[3]string{"suite", broken.Suite, how(broken.Message)}]++
 	}
 	for _, problem := range report.Problems {
 		counts[[3]string{"problem", problem.File, problem.Message}]++
@@ -122,10 +154,7 @@ func (o Outcome) Proof() (proven, unproven []testreport.Test) {
 		return nil, nil
 	}
 	old := o.OldCode.Report
-	passed, failed, broken := ids(withStatus(old.Tests, testreport.Passed)), ids(withStatus(old.Tests, testreport.Failed)), map[string]bool{}
-	for _, b := range old.Broken {
-		broken[b.Suite] = true
-	}
+	passed, failed, broken := ids(withStatus(old.Tests, testreport.Passed)), ids(withStatus(old.Tests, testreport.Failed)), old.BrokenSuites()
 	for _, test := range o.NewPassing() {
 		if passed[test.ID] {
 			unproven = append(unproven, test)

@@ -30,7 +30,7 @@ func sortTests(lists *facts.Lists, outcomes []checks.Outcome) *facts.TestTotals 
 				*list = append(*list, test.ID)
 			}
 		}
-		if o.Result.Status != facts.CheckPassed || o.Result.Report.Failed > 0 {
+		if o.Result.Status != facts.CheckPassed || o.Result.Failing() {
 			lists.Failures, lists.Problems = append(lists.Failures, failuresOf(o, c)...), append(lists.Problems, o.Result.Report.Problems...)
 		}
 	}
@@ -58,6 +58,11 @@ func count(total *facts.TestCounts, report testreport.Report, counted map[string
 	}
 	total.Passed += fresh[testreport.Passed]
 	total.Failed += fresh[testreport.Failed]
+	for _, broken := range report.Broken {
+		if counted[broken.Suite] != testreport.Failed {
+			counted[broken.Suite], total.Broken = testreport.Failed, total.Broken+1
+		}
+	}
 	total.Skipped += fresh[testreport.Skipped]
 }
 

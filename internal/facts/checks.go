@@ -45,8 +45,12 @@ type Check struct {
 	// Format names what deputy recognised in its output.
 	Format string      `json:"format,omitempty"`
 	Tests  *TestCounts `json:"tests,omitempty"`
+	// Partial means that the runner did not name all of its tests, or did not come to them.
+	Partial bool `json:"partial,omitempty"`
 	// Flaky means that it failed, and then passed or failed differently on the same files.
 	Flaky bool `json:"flaky,omitempty"`
+	// HidesFailures means that it exited 0 although tests failed, as after "| tail".
+	HidesFailures bool `json:"hides_failures,omitempty"`
 	// Requested means that the brief or a verify names it, and not only the project.
 	Requested  bool        `json:"requested,omitempty"`
 	BaseStatus CheckStatus `json:"base_status,omitempty"`
@@ -55,7 +59,9 @@ type Check struct {
 }
 
 // Blocks reports whether the check stands in the way of a passing review.
-func (c Check) Blocks() bool { return c.Status != CheckPassed && (c.Requested || !c.AlreadyFailing) }
+func (c Check) Blocks() bool {
+	return (c.Status != CheckPassed || c.HidesFailures) && (c.Requested || !c.AlreadyFailing)
+}
 
 // Unexplained reports whether the check did not pass, and no failed test says why.
 func (c Check) Unexplained() bool {
@@ -79,6 +85,8 @@ type TestCounts struct {
 	Passed  int `json:"passed"`
 	Failed  int `json:"failed"`
 	Skipped int `json:"skipped"`
+	// Broken counts the suites that failed outside any test.
+	Broken int `json:"broken,omitempty"`
 }
 
 // Describe returns "3 passed, 1 failed".
@@ -86,6 +94,9 @@ func (c TestCounts) Describe() string {
 	line := fmt.Sprintf("%d passed, %d failed", c.Passed, c.Failed)
 	if c.Skipped > 0 {
 		line += fmt.Sprintf(", %d skipped", c.Skipped)
+	}
+	if c.Broken > 0 {
+		line += fmt.Sprintf(", %d broken outside any test", c.Broken)
 	}
 	return line
 }

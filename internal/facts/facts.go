@@ -66,9 +66,11 @@ type Result struct {
 	DiffIncomplete bool        `json:"diff_incomplete,omitempty"`
 	CheckStatus    CheckStatus `json:"check_status"`
 	// OnlyOldFailures means that checks failed, but only the project's own, and only as on the base.
-	OnlyOldFailures bool        `json:"only_old_failures,omitempty"`
-	Tests           *TestTotals `json:"tests,omitempty"`
-	FlagCodes       []string    `json:"flag_codes"`
+	OnlyOldFailures bool `json:"only_old_failures,omitempty"`
+	// HiddenFailures means that the checks passed, but that one shows failed tests which block a review.
+	HiddenFailures bool        `json:"hidden_failures,omitempty"`
+	Tests          *TestTotals `json:"tests,omitempty"`
+	FlagCodes      []string    `json:"flag_codes"`
 }
 
 // MayHaveChanged reports whether files changed, or whether the diff cannot rule that out.

@@ -45,7 +45,7 @@ type Verdict struct {
 // Blockers returns what a passing review has to waive.
 func (r Result) Blockers() []string {
 	blockers := r.Tampering()
-	if r.CheckStatus != CheckPassed && r.CheckStatus != CheckNone && !r.OnlyOldFailures {
+	if r.HiddenFailures || (r.CheckStatus != CheckPassed && r.CheckStatus != CheckNone && !r.OnlyOldFailures) {
 		return slices.Insert(blockers, 0, ChecksBlocker)
 	}
 	return blockers

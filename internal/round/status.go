@@ -24,10 +24,14 @@ type Status struct {
 	// Notes are about the round, and Caveats about this recording of it.
 	Notes   []string `json:"notes,omitempty"`
 	Caveats []string `json:"caveats,omitempty"`
+	// Comparing is set from the end of the checks until they have been compared with the base.
+	Comparing bool `json:"comparing,omitempty"`
+	// Mixed are the files of an in-place run in which the user's edits between rounds overlap the agent's.
+	Mixed []string `json:"mixed,omitempty"`
 	// Lingering identifies the summary's Survivors.
 	Lingering []proc.Survivor `json:"lingering,omitempty"`
 
-	// The workspace when the agent started, when it ended, and after the checks.
+	// The workspace when the agent started, when it was recorded, and after the checks.
 	StartTree   string `json:"start_tree,omitempty"`
 	AgentTree   string `json:"agent_tree,omitempty"`
 	CheckedTree string `json:"checked_tree,omitempty"`
@@ -52,7 +56,8 @@ func (s *Status) RoundChanged() bool { return s.DiffIncomplete || s.AgentTree !=
 // SumUpChecks derives the summary's word on the checks.
 func (s *Status) SumUpChecks() {
 	s.CheckStatus = facts.Overall(s.Checks)
-	s.OnlyOldFailures = s.CheckStatus == facts.CheckFailed && !slices.ContainsFunc(s.Checks, facts.Check.Blocks)
+	blocked := slices.ContainsFunc(s.Checks, facts.Check.Blocks)
+	s.OnlyOldFailures, s.HiddenFailures = s.CheckStatus == facts.CheckFailed && !blocked, s.CheckStatus == facts.CheckPassed && blocked
 }
 
 // Outdate marks the checks as being about files that have changed since.

@@ -130,8 +130,8 @@ func (s *supervisor) startAgent(ctx context.Context, a agent) (runners.Report, e
 		return report, err
 	case result.Stopped && interruption != nil && report.Trouble != "":
 		return report, fmt.Errorf("%w; the agent's last error: %s", interruption, report.Trouble)
-	case result.Stopped && ended.state == facts.TimedOut && report.LastWords != "":
-		return report, fmt.Errorf("%w; the agent's last output: %s", interruption, report.LastWords)
+	case result.Stopped && ended.state == facts.TimedOut && f.reader.LastWords() != "":
+		return report, fmt.Errorf("%w; the agent's last output: %s", interruption, f.reader.LastWords())
 	case result.Stopped && interruption != nil:
 		return report, interruption
 	case report.Failure != "":

@@ -37,6 +37,7 @@ func (s *supervisor) checkBase(ctx context.Context, outcomes []checks.Outcome) e
 	if err = cmp.Or(err, fsutil.RemoveTree(sc.folder)); err != nil && ctx.Err() == nil {
 		s.status.Caveat("The checks could not be compared with the base (see the base log): " + err.Error())
 	}
+	s.status.Comparing = ctx.Err() != nil
 	return context.Cause(ctx)
 }
 
@@ -49,8 +50,14 @@ func (s *scratch) compare(ctx context.Context, outcomes []checks.Outcome) (err e
 		case !s.status.MayHaveChanged():
 			outcome.Base = outcome.Result
 		default:
+			outcome.BaseLacksFiles = s.workspace.InPlace()
 			if outcome.Base, err = s.result(ctx, s.workspace.Base.Tree, i, "the base"); err != nil {
 				return err
+			}
+			if outcome.AlreadyFailing() && !outcome.Base.Confirmed { // one unlucky run must not excuse a regression
+				if outcome.Base, err = s.confirm(ctx, i, outcome.Base); err != nil {
+					return err
+				}
 			}
 		}
 		check.BaseStatus, check.AlreadyFailing = outcome.Base.Status, outcome.AlreadyFailing()
@@ -94,12 +101,36 @@ func (s *scratch) baseWithNewTests(ctx context.Context) (string, error) {
 
 // result returns what the ith check says of a tree.
 func (s *scratch) result(ctx context.Context, tree string, i int, what string) (*checks.Result, error) {
-	cache := checks.Cache(filepath.Join(s.spec.CheckDir, "results"))
-	key := checks.Key{Tree: tree, Command: s.spec.Checks[i], Setup: s.spec.Setup, Copy: s.spec.Copy, JUnit: s.spec.JUnit}
-	if result := cache.Get(key); result != nil {
-		s.say("on %s it %s, by an earlier run: %s", what, result.Status, key.Command)
+	if result := s.cache().Get(s.key(tree, i)); result != nil {
+		s.say("on %s it %s, by an earlier run: %s", what, result.Status, s.spec.Checks[i])
 		return result, nil
 	}
+	result, err := s.runOn(ctx, tree, i, what)
+	if err != nil {
+		return nil, err
+	}
+	return result, s.cache().Put(s.key(tree, i), result)
+}
+
+func (s *scratch) confirm(ctx context.Context, i int, first *checks.Result) (*checks.Result, error) {
+	tree := s.workspace.Base.Tree
+	second, err := s.runOn(ctx, tree, i, "the base, once more")
+	if err != nil || !second.Complete() {
+		return second, err
+	}
+	result := first.Confirm(second)
+	return result, s.cache().Put(s.key(tree, i), result)
+}
+
+func (s *scratch) cache() checks.Cache {
+	return checks.Cache(filepath.Join(s.spec.CheckDir, "results"))
+}
+
+func (s *scratch) key(tree string, i int) checks.Key {
+	return checks.Key{Tree: tree, Command: s.spec.Checks[i], Setup: s.spec.Setup, Copy: s.spec.Copy, JUnit: s.spec.JUnit}
+}
+
+func (s *scratch) runOn(ctx context.Context, tree string, i int, what string) (*checks.Result, error) {
 	if err := s.show(ctx, tree); err != nil {
 		return nil, err
 	}
@@ -109,7 +140,7 @@ func (s *scratch) result(ctx context.Context, tree string, i int, what string) (
 			result = s.run(ctx, s.next, what)
 		}
 	}
-	return result, cmp.Or(context.Cause(ctx), cache.Put(key, result))
+	return result, context.Cause(ctx)
 }
 
 func (s *scratch) run(ctx context.Context, i int, what string) *checks.Result {

@@ -48,6 +48,7 @@ func (s *supervisor) runChecks(ctx context.Context) error {
 	defer turn.Close()
 	seen := evidence.Observed{Outcomes: make([]checks.Outcome, len(s.status.Checks)), Written: map[string]string{}}
 	if err = s.checkResult(ctx, seen); err == nil && !s.spec.NoBaseline {
+		s.status.Comparing = true
 		err = cmp.Or(s.publish(), s.checkBase(ctx, seen.Outcomes))
 	}
 	turn.Close()
@@ -69,6 +70,7 @@ func (s *supervisor) awaitTurn(ctx context.Context) (*os.File, error) {
 
 func (s *supervisor) checkResult(ctx context.Context, seen evidence.Observed) error {
 	s.status.CheckedTree = s.status.Changes.Tree
+	var rewritten []string // files of the recorded tree that a check has changed
 	for i := range s.status.Checks {
 		if err := cmp.Or(context.Cause(ctx), s.publish()); err != nil {
 			return err
@@ -84,31 +86,42 @@ func (s *supervisor) checkResult(ctx context.Context, seen evidence.Observed) er
 				check.Reason = "flaky: a second try went differently"
 			}
 		}
+		if check.Status == facts.CheckPassed && len(rewritten) > 0 {
+			check.Status, check.Was = facts.CheckStale, check.Status
+			check.Reason = text.Line("it ran after an earlier check had changed "+text.Some(rewritten)+"; verify takes that into the diff", round.MaxNote)
+		}
 		s.say("check %s: %s", check.Status, check.Command)
-		if err := s.noteWritten(check.Command, seen.Written); err != nil {
+		var err error
+		if rewritten, err = s.noteWritten(check.Command, seen.Written); err != nil {
 			return fmt.Errorf("cannot look at the files after a check: %w", err)
 		}
 	}
 	return context.Cause(ctx)
 }
 
-// noteWritten finds the files that a check changed, apart from the reports that it is meant to write.
-func (s *supervisor) noteWritten(command string, written map[string]string) error {
+// noteWritten finds the files that a check changed, apart from the reports
+// that it is meant to write. It returns those that the recorded tree has too.
+func (s *supervisor) noteWritten(command string, written map[string]string) (rewritten []string, err error) {
 	ctx, cancel := recordingContext()
 	defer cancel()
 	now, err := s.workspace.Snapshot(ctx)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	paths, err := s.workspace.Differences(ctx, s.status.CheckedTree, now.Tree)
-	for _, path := range paths {
-		fromDir, _ := filepath.Rel("/"+s.workspace.Subdir(), "/"+path) // both are absolute
-		if !slices.ContainsFunc(s.spec.JUnit, func(glob string) bool { return doublestar.MatchUnvalidated(filepath.Clean(glob), fromDir) }) {
-			written[path] = cmp.Or(written[path], command)
+	if s.status.CheckedTree = now.Tree; now.Tree == s.status.Changes.Tree {
+		return nil, nil
+	}
+	edits, err := s.workspace.Trees().Edits(ctx, s.status.Changes.Tree, now.Tree, false)
+	for _, edit := range edits {
+		fromDir, _ := filepath.Rel("/"+s.workspace.Subdir(), "/"+edit.Path) // both are absolute
+		if slices.ContainsFunc(s.spec.JUnit, func(glob string) bool { return doublestar.MatchUnvalidated(filepath.Clean(glob), fromDir) }) {
+			continue
+		}
+		if written[edit.Path] = cmp.Or(written[edit.Path], command); !edit.From.Absent() {
+			rewritten = append(rewritten, edit.Path)
 		}
 	}
-	s.status.CheckedTree = now.Tree
-	return err
+	return rewritten, err
 }
 
 // runCheck runs a check once, and fills in how that went.
@@ -142,12 +155,16 @@ func (s *supervisor) runCheck(ctx context.Context, at place, check *facts.Check)
 func describeReport(check *facts.Check, result *checks.Result) {
 	report := result.Report
 	if check.Format = text.Line(result.Format(), 100); len(report.Runners) > 0 {
-		check.Tests = &facts.TestCounts{Passed: report.Passed, Failed: report.Failed, Skipped: report.Skipped}
+		check.Tests = &facts.TestCounts{Passed: report.Passed, Failed: report.Failed, Skipped: report.Skipped, Broken: len(report.Broken)}
+		check.Partial = report.Partial || report.StoppedEarly
+	}
+	if report.StoppedEarly {
+		check.Reason = cmp.Or(check.Reason, "the runner stopped before it came to all its tests")
 	}
 	switch passed := check.Status == facts.CheckPassed; {
-	case passed && report.Failed > 0: // as after "| tee" or "|| true"
-		check.Reason = "it exited 0, but its output shows " + text.Count(report.Failed, "failed test")
-		check.Output = ""
+	case passed && result.Failing():
+		check.HidesFailures, check.Reason = true, "it exited 0, but its output shows "+text.Count(report.Failed+len(report.Broken), "failure")
+		check.Output = text.LastLines(check.Output, briefOutput)
 	case passed && check.Tests != nil:
 		check.Output = ""
 	case passed, report.Failed+len(report.Broken)+len(report.Problems) > 0:
@@ -162,7 +179,7 @@ func (s *supervisor) watch(ctx context.Context, at place, command string, result
 		return shellResult{}, err
 	}
 	defer os.RemoveAll(scratch)
-	watcher, err := testreport.Watch(testreport.Options{Root: at.root, Dir: at.dir, Scratch: scratch, Env: at.env, JUnit: s.spec.JUnit})
+	watcher, err := testreport.Watch(testreport.Options{Root: at.root, Dir: at.dir, Scratch: scratch, Env: at.env, JUnit: s.spec.JUnit, Command: command})
 	if err != nil {
 		return shellResult{}, err
 	}

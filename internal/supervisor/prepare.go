@@ -22,11 +22,22 @@ func (s *supervisor) prepare(ctx context.Context) error {
 		open = s.reopenWorkspace
 	}
 	start, err := open(ctx)
-	if err != nil || s.spec.Verifies != nil {
+	if err != nil {
 		return err
+	}
+	if s.spec.Verifies != nil {
+		return s.keepRoundDiff(ctx, start)
 	}
 	s.status.StartTree = start.Tree
 	return cmp.Or(evidence.WatchIgnored(s.workspace, s.dir, start), round.WriteJSON(s.dir.RunPath(round.WorkspaceFile), s.workspace))
+}
+
+// keepRoundDiff keeps the user's later edits out of what an in-place round is said to have changed.
+func (s *supervisor) keepRoundDiff(ctx context.Context, now workspace.Snapshot) (err error) {
+	if s.workspace.InPlace() && s.status.AgentTree != "" && s.status.StartTree != "" {
+		s.status.StartTree, _, err = s.workspace.Trees().Carry(ctx, s.status.AgentTree, now.Tree, s.status.StartTree)
+	}
+	return err
 }
 
 func (s *supervisor) use(w *workspace.Workspace) {
@@ -97,8 +108,12 @@ func (s *supervisor) continueIsolated(ctx context.Context, last round.Status) (w
 		return now, err
 	}
 	// What the checks left behind would pass for this round's work.
-	if err := w.RemoveAdditions(ctx, tree, last.CheckedTree, now.Tree); err != nil {
+	edited, err := w.RemoveAdditions(ctx, tree, last.CheckedTree, now.Tree)
+	if err != nil {
 		return now, err
+	}
+	if len(edited) > 0 {
+		s.note("The diff now includes what a check had changed in " + text.Some(edited))
 	}
 	return w.Snapshot(ctx)
 }
@@ -114,12 +129,12 @@ func (s *supervisor) continueInPlace(ctx context.Context, last round.Status) (wo
 		w.Base.Tree, w.Origin = last.Changes.BaseTree, last.Changes.BaseTree
 	}
 	now, err := w.Snapshot(ctx)
-	if err != nil || s.spec.Verifies != nil || last.AgentTree == "" {
+	if err != nil || last.AgentTree == "" {
 		return now, err
 	}
 	mixed, err := w.Adopt(ctx, last.AgentTree, now.Tree)
-	if len(mixed) > 0 {
-		s.note("The diff includes edits made between the rounds, because they overlap the agent's in " + text.Some(mixed))
+	if s.status.Mixed = slices.Compact(slices.Sorted(slices.Values(append(mixed, last.Mixed...)))); len(s.status.Mixed) > 0 {
+		s.status.Caveat("The diff includes edits made after a round, because they overlap the agent's in " + text.Some(s.status.Mixed))
 	}
 	return now, err
 }

@@ -23,8 +23,7 @@ func (s *supervisor) recordChanges() error {
 	if err != nil {
 		return fmt.Errorf("cannot record the changes in %s: %w", s.workspace.Root, err)
 	}
-	if s.spec.Verifies == nil {
-		s.status.AgentTree = result.Tree
+	if s.status.AgentTree = result.Tree; s.spec.Verifies == nil {
 		if err := evidence.RecordIgnored(s.workspace, s.dir, result); err != nil {
 			return err
 		}

@@ -196,6 +196,8 @@ func (s *supervisor) skipChecks(why string) {
 	for i, check := range s.status.Checks {
 		if check.Status == facts.CheckPending {
 			s.status.Checks[i].Status, s.status.Checks[i].Reason = facts.CheckError, "not run, because "+why
+		} else if check.Status == facts.CheckPassed && check.BaseStatus == "" && s.status.Comparing { // it may have passed for want of tests
+			s.status.Checks[i].Status, s.status.Checks[i].Reason = facts.CheckError, "it passed, but was not compared with the base, because "+why
 		}
 	}
 }

@@ -79,7 +79,7 @@ func (p Printer) nextSteps(run api.Run) {
 	step(open && strings.Contains(run.Claim, text.Gap), "evidence -p claim RUN", "the whole last message")
 	step(open && stale, "verify RUN", "check the files as they are now")
 	step(open && changed, "diff RUN", "read the change")
-	step(open && wanting, followUp, "have the agent go on")
+	step(open && (wanting || run.OnlyOldFailures), followUp, "have the agent go on")
 	step(!run.Settled && !run.ReadOnly && (changed || run.Applied != nil) && (!wanting || run.Review == facts.ReviewPassed), "apply RUN", "take it")
 	step(run.Applied != nil || (run.Workspace == brief.InPlace && changed && !run.Discarded), "apply --undo RUN", "take it back")
 }

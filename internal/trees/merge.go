@@ -46,6 +46,27 @@ func (s Store) Merge(ctx context.Context, edits []Edit, ours Entries) (changes E
 	return changes, conflicts, nil
 }
 
+// Carry makes the change between two trees on a third, leaving out the files in conflict.
+func (s Store) Carry(ctx context.Context, from, to, onto string) (tree string, conflicts []string, err error) {
+	if from == to {
+		return onto, nil, nil
+	}
+	edits, err := s.Edits(ctx, from, to, false)
+	if err != nil {
+		return "", nil, err
+	}
+	ours, err := s.Entries(ctx, onto)
+	if err != nil {
+		return "", nil, err
+	}
+	changes, conflicts, err := s.Merge(ctx, edits, ours)
+	if err != nil {
+		return "", nil, err
+	}
+	tree, err = s.With(ctx, onto, changes)
+	return tree, conflicts, err
+}
+
 // obstructed returns the new files whose place is a folder, or whose folder is a file.
 func obstructed(ours, changes Entries) []string {
 	isFile, isFolder := map[string]bool{}, map[string]bool{}
@@ -72,7 +93,7 @@ func obstructed(ours, changes Entries) []string {
 
 func (s Store) mergeEntry(ctx context.Context, base, ours, theirs Entry) (merged Entry, clean bool, err error) {
 	if merged, clean = eitherSide(base, ours, theirs); clean {
-		return merged, true, nil
+		return merged, merged != Obstacle, nil
 	}
 	for _, entry := range []Entry{base, ours, theirs} {
 		if entry.Mode != Regular && entry.Mode != Executable {

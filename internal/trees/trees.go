@@ -23,6 +23,9 @@ const (
 // Entry is a file or link in a tree. The zero Entry stands for none.
 type Entry struct{ Mode, ID string }
 
+// Obstacle stands for something that is there, and that can be neither merged nor moved.
+var Obstacle = Entry{Mode: "obstacle"}
+
 // Absent reports whether there is nothing.
 func (e Entry) Absent() bool { return e == Entry{} }
 
@@ -47,7 +50,7 @@ func (s Store) Edits(ctx context.Context, from, to string, findRenames bool) ([]
 	if findRenames {
 		renames = "--find-renames"
 	}
-	records, err := s.List(ctx, "diff-tree", "-r", "-z", "--raw", renames, from, to)
+	records, err := s.List(ctx, "diff-tree", "-r", "-z", "--raw", renames, "--no-rename-empty", from, to)
 	var edits []Edit
 	for len(records) >= 2 { // ":mode mode id id status", then one path or two
 		fields := strings.Fields(strings.TrimPrefix(records[0], ":"))

@@ -9,26 +9,10 @@ import (
 )
 
 // Adopt moves into the base what changed between two snapshots, so that edits
-// which the user made between rounds are not taken for the agent's. It returns
+// which the user made after a round are not taken for the agent's. It returns
 // the files in which the two cannot be told apart.
 func (w *Workspace) Adopt(ctx context.Context, from, to string) (mixed []string, err error) {
-	if from == to {
-		return nil, nil
-	}
-	store := w.Trees()
-	edits, err := store.Edits(ctx, from, to, false)
-	if err != nil {
-		return nil, err
-	}
-	base, err := store.Entries(ctx, w.Base.Tree)
-	if err != nil {
-		return nil, err
-	}
-	changes, mixed, err := store.Merge(ctx, edits, base)
-	if err != nil {
-		return nil, err
-	}
-	tree, err := store.With(ctx, w.Base.Tree, changes)
+	tree, mixed, err := w.Trees().Carry(ctx, from, to, w.Base.Tree)
 	if err != nil {
 		return nil, err
 	}
@@ -37,27 +21,27 @@ func (w *Workspace) Adopt(ctx context.Context, from, to string) (mixed []string,
 }
 
 // RemoveAdditions deletes the files that appeared between two snapshots and
-// are still the same in a third.
-func (w *Workspace) RemoveAdditions(ctx context.Context, from, to, now string) error {
-	if from == to {
-		return nil
-	}
+// are still the same in a third. It returns the other files that changed and still are so.
+func (w *Workspace) RemoveAdditions(ctx context.Context, from, to, now string) (edited []string, err error) {
 	edits, err := w.Trees().Edits(ctx, from, to, false)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	current, err := w.Trees().Entries(ctx, now)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	for _, edit := range edits {
-		if edit.From.Absent() && current[edit.Path] == edit.To {
-			if err := fsutil.RemoveFile(filepath.Join(w.Root, edit.Path)); err != nil {
-				return err
-			}
+		if current[edit.Path] != edit.To {
+			continue
+		}
+		if !edit.From.Absent() {
+			edited = append(edited, edit.Path)
+		} else if err := fsutil.RemoveFile(filepath.Join(w.Root, edit.Path)); err != nil {
+			return nil, err
 		}
 	}
-	return nil
+	return edited, nil
 }
 
 // LockSource keeps runs from taking their base while the user's files are being changed.

@@ -16,6 +16,7 @@ import (
 
 const storeSettings = `[core]
 	bare = true
+	sharedRepository = 0600
 	quotePath = false
 	protectNTFS = false
 	precomposeUnicode = true
