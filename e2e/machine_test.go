@@ -42,13 +42,20 @@ type machine struct {
 	state   string
 	project string
 	env     []string
+	program string
+	// supervisorsMayComplain is for tests in which a daemon dies while it launches one.
+	supervisorsMayComplain bool
 }
 
 func newMachine(t *testing.T) *machine {
 	t.Parallel()
+	return setUpMachine(t)
+}
+
+func setUpMachine(t *testing.T) *machine {
 	dir, err := os.MkdirTemp(scratch, "home")
 	tk.Check(t, err)
-	m := &machine{t: t, home: dir, state: filepath.Join(dir, "deputy"), project: filepath.Join(dir, "shop")}
+	m := &machine{t: t, program: binary, home: dir, state: filepath.Join(dir, "deputy"), project: filepath.Join(dir, "shop")}
 	m.env = append([]string{
 		"HOME=" + dir, "DEPUTY_HOME=" + m.state, "PATH=" + dir + "/bin:" + filepath.Dir(binary) + ":/usr/bin:/bin", "LANG=C.UTF-8",
 		"GORACE=atexit_sleep_ms=0",
@@ -104,7 +111,7 @@ func (m *machine) exec(cmd *exec.Cmd) output {
 }
 
 // try runs deputy and returns however that went.
-func (m *machine) try(args ...string) output { return m.exec(m.command(binary, args...)) }
+func (m *machine) try(args ...string) output { return m.exec(m.command(m.program, args...)) }
 
 // deputy runs a command that must succeed.
 func (m *machine) deputy(args ...string) string {
@@ -268,7 +275,9 @@ func (m *machine) shutDown() {
 	tk.Eventually(m.t, "no process of the test is left", func() bool { return len(m.processes(m.home+"/")) == 0 })
 	logs, _ := filepath.Glob(filepath.Join(m.state, "runs/*/*/supervisor.log"))
 	for _, log := range logs {
-		tk.Equal(m.t, log, tk.Read(m.t, log), "")
+		if tk.Lacks(m.t, tk.Read(m.t, log), "DATA RACE", "panic"); !m.supervisorsMayComplain {
+			tk.Equal(m.t, log, tk.Read(m.t, log), "")
+		}
 	}
 	log, _ := os.ReadFile(filepath.Join(m.state, "daemon.log"))
 	tk.Lacks(m.t, string(log), "DATA RACE", "panic")

@@ -21,6 +21,9 @@ var (
 	binary  string
 )
 
+// binaryVariable passes the built deputy to a test that runs again in a namespace.
+const binaryVariable = "DEPUTY_E2E_BINARY"
+
 func TestMain(m *testing.M) {
 	flag.Parse()
 	code := 1
@@ -48,10 +51,17 @@ func build() error {
 	if err != nil {
 		return err
 	}
+	if binary = os.Getenv(binaryVariable); binary != "" {
+		return nil
+	}
 	binary = filepath.Join(scratch, "bin", "deputy")
+	return buildAt(binary, "-tags=")
+}
+
+func buildAt(path, tags string) error {
 	info, _ := debug.ReadBuildInfo()
 	race := slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
-	if out, err := exec.Command("go", "build", fmt.Sprint("-race=", race), "-o", binary, "../cmd/deputy").CombinedOutput(); err != nil {
+	if out, err := exec.Command("go", "build", fmt.Sprint("-race=", race), tags, "-o", path, "../cmd/deputy").CombinedOutput(); err != nil {
 		return fmt.Errorf("%w: %s", err, out)
 	}
 	return nil

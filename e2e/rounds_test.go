@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"strings"
-	"sync"
 	"testing"
 
 	"github.com/deputy/deputy/e2e/internal/model"
@@ -106,12 +105,7 @@ func TestEachRoundKeepsItsOwn(t *testing.T) {
 func TestTwentySimultaneousFollowUpsStartOneRound(t *testing.T) {
 	m := newMachine(t)
 	id, c := m.run(facts.Finished, "echo started >>~/ledger").RunID, m.httpClient("dispatcher")
-	replies := make([]string, 20)
-	var calls sync.WaitGroup
-	for i := range replies {
-		calls.Go(func() { replies[i] = c.call("follow_up", `{"run_id":"`+id+`","idempotency_key":"k"}`) })
-	}
-	calls.Wait()
+	replies := together(20, func(int) string { return c.call("follow_up", `{"run_id":"`+id+`","idempotency_key":"k"}`) })
 	tk.Equal(t, "replays", strings.Count(strings.Join(replies, ""), `"replayed":true`), 19)
 	tk.Equal(t, "round", m.wait(id, facts.Finished).Round, 2)
 	tk.Equal(t, "starts", tk.Read(t, m.home, "ledger"), "started\nstarted\n")

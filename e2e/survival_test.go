@@ -3,6 +3,7 @@ package e2e
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/deputy/deputy/internal/api"
@@ -56,9 +57,12 @@ func TestAKilledSupervisorMeansLost(t *testing.T) {
 			if daemonToo {
 				m.killDaemon()
 			}
+			pid := m.supervisorOf(id)
 			m.killSupervisor(id)
+			tk.Eventually(t, "the supervisor is gone", func() bool { return !slices.Contains(m.processes("supervise"), pid) })
 
-			run := m.wait(id, facts.Lost)
+			tk.Equal(t, "the very next read", decode[api.RunList](m, "ls").Runs[0].State, facts.Lost)
+			run := m.status(id)
 			tk.Equal(t, "exit", run.Exit, facts.Exit{})
 			tk.Equal(t, "checks", run.CheckStatus, facts.CheckError)
 			tk.Contains(t, m.deputy("diff", id), "+partial")

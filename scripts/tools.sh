@@ -30,19 +30,20 @@ from_conda() {
 	ln -sf "$prefix/bin/$1" "$tools/bin/$1"
 }
 
-# Falls back on the system's version of a program.
+# Falls back on the system's version of a program: from_system PROGRAM [PACKAGE]
 from_system() {
 	have "$1" && return
 	if have brew; then
 		brew install "$1" >&2
 	elif have apt-get && [ "$(id -u)" = 0 ]; then
-		apt-get update -qq >&2 && apt-get install -y -qq "$1" >&2
+		apt-get update -qq >&2 && apt-get install -y -qq --no-install-recommends "${2:-$1}" >&2
 	fi
 	have "$1"
 }
 
 need_git_lfs() { from_conda git-lfs $git_lfs_version || from_system git-lfs; }
 need_uv() { from_conda uv $uv_version || from_system uv; }
+need_systemd_analyze() { from_system systemd-analyze systemd; }
 need_shellcheck() { from_conda shellcheck $shellcheck_version || from_system shellcheck; }
 need_pytest() { from_conda pytest $pytest_version pytest-xdist=$pytest_xdist_version || have pytest; }
 need_ruff() { from_conda ruff $ruff_version || have ruff; }

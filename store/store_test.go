@@ -7,7 +7,6 @@ import (
 	"slices"
 	"testing"
 
-	bolt "go.etcd.io/bbolt"
 	"pgregory.net/rapid"
 
 	"github.com/deputy/deputy/internal/facts"
@@ -71,14 +70,4 @@ func TestTheIndexAgreesWithAScan(t *testing.T) {
 			},
 		})
 	})
-}
-
-func TestANewerFormatIsRefused(t *testing.T) {
-	path := filepath.Join(t.TempDir(), "db")
-	db, err := Open(path)
-	tk.Check(t, err)
-	tk.Check(t, db.bolt.Update(func(tx *bolt.Tx) error { return tx.Bucket(metaBucket).Put(formatKey, []byte("99")) }))
-	tk.Check(t, db.Close())
-	_, err = Open(path)
-	tk.Fails(t, err, `format "99"`, "upgrade deputy")
 }

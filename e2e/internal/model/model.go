@@ -29,6 +29,7 @@ type Step struct {
 	// Write is a file to create with the agent's own editing tool, holding the one line Line.
 	Write, Line string
 	Say         string // the last message
+	Quota       bool   // refuse, and ask for a retry in an hour
 }
 
 // dialect is one API.
@@ -47,7 +48,7 @@ type Endpoint struct {
 	requests []string
 }
 
-// Start serves a script on loopback. Its last step must be a Say.
+// Start serves a script on loopback. Its last step must be a Say or a Quota.
 func Start(script ...Step) *Endpoint {
 	e := &Endpoint{script: script}
 	mux := http.NewServeMux()
@@ -68,9 +69,7 @@ func (e *Endpoint) Requests() []string {
 func (e *Endpoint) speak(d dialect) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get("Authorization") != "Bearer "+Key && r.Header.Get("X-Api-Key") != Key {
-			w.Header().Set("Content-Type", "application/json")
-			w.WriteHeader(http.StatusUnauthorized)
-			fmt.Fprint(w, `{"type":"error","error":{"type":"authentication_error","message":"The scripted endpoint refuses this key"}}`)
+			refuse(w, http.StatusUnauthorized, "authentication_error", "The scripted endpoint refuses this key")
 			return
 		}
 		body, _ := io.ReadAll(r.Body) // a short body fails to parse
@@ -83,9 +82,21 @@ func (e *Endpoint) speak(d dialect) http.HandlerFunc {
 		e.requests = append(e.requests, string(body))
 		id := fmt.Sprint("id", len(e.requests))
 		e.mu.Unlock()
+		step := e.next(done, string(body))
+		if step.Quota {
+			w.Header().Set("Retry-After", "3600")
+			refuse(w, http.StatusTooManyRequests, "rate_limit_error", "The scripted quota is used up")
+			return
+		}
 		w.Header().Set("Content-Type", "text/event-stream")
-		d.reply(stream{w}, id, e.next(done, string(body)))
+		d.reply(stream{w}, id, step)
 	}
+}
+
+func refuse(w http.ResponseWriter, status int, kind, message string) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	fmt.Fprint(w, `{"type":"error","error":{"type":`+quote(kind)+`,"message":`+quote(message)+`}}`)
 }
 
 // next passes over the steps that the conversation holds. A Say is among them once a session has been resumed.

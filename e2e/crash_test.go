@@ -1,0 +1,107 @@
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/deputy/deputy/internal/api"
+	"github.com/deputy/deputy/internal/facts"
+	tk "github.com/deputy/deputy/internal/testkit"
+)
+
+// A step is a commit, a durable write, a launch, or a change to one of the user's files.
+func TestACrashAfterEveryStep(t *testing.T) {
+	t.Parallel()
+	program := filepath.Join(scratch, "crashing", "deputy")
+	tk.Check(t, buildAt(program, "-tags=crashtest"))
+	for _, role := range []string{"serve", "supervise"} {
+		var steps []string
+		t.Run(role+"/counting", func(t *testing.T) { steps = liveALife(setUpMachine(t), program, role, 0) })
+		tk.Equal(t, "there are steps to crash after", len(steps) > 20, true)
+		for i, step := range steps {
+			t.Run(fmt.Sprintf("%s/%d %s", role, i+1, step), func(t *testing.T) { liveALife(newMachine(t), program, role, i+1) })
+		}
+	}
+}
+
+// liveALife takes a run through two rounds to an apply, repeating each call until it is answered, and returns the steps of a role.
+func liveALife(m *machine, program, role string, crashAt int) []string {
+	t := m.t
+	m.program, m.supervisorsMayComplain = program, true
+	tk.Write(t, m.home, tk.Files{"crash/" + role + ".steps": "", "crash/" + role + ".at": fmt.Sprint(crashAt), "ledger": ""})
+	insist := func(args ...string) string {
+		t.Helper()
+		if out := m.try(args...); out.code == 0 {
+			return strings.TrimSpace(out.stdout)
+		}
+		return m.deputy(args...)
+	}
+	var id string
+	ends := func(round int) api.Run {
+		t.Helper()
+		m.try("wait", id)
+		run := decode[api.Run](m, "wait", id)
+		starts := strings.Count(tk.Read(t, m.home, "ledger"), fmt.Sprintln("round", round))
+		switch {
+		case run.Round != round || starts > 1:
+			t.Fatalf("round %d started %d times, and the run is in round %d", round, starts, run.Round)
+		case run.State == facts.Lost && role == "supervise" && crashAt > 0:
+			tk.Equal(t, "the lost round's work is in the diff", strings.Contains(m.deputy("diff", id), fmt.Sprint("+round ", round)), strings.Contains(tk.Read(t, run.WorkspacePath, "a.txt"), fmt.Sprint("round ", round)))
+		default:
+			tk.Equal(t, run.Reason, fmt.Sprintln(run.State, run.Describe(), run.CheckStatus, starts), "finished exit 0 passed 1\n")
+		}
+		tk.Equal(t, "processes left", m.processes(m.home+"/bin/sleeper"), nil)
+		return run
+	}
+
+	dispatch := []string{"run", "-d", "--key=k", "--check=true", "echo round $DEPUTY_ROUND >>~/ledger; echo round $DEPUTY_ROUND >>a.txt; touch b.txt; " + m.sleeper() + " &"}
+	id = insist(dispatch...)
+	ends(1)
+	insist("follow-up", id, "-d", "--key=k")
+	if ends(2).State == facts.Lost {
+		m.try("verify", id)
+	}
+	want := tk.Tree(t, m.status(id).WorkspacePath, ".git")
+	insist("review", id, "pass")
+	insist("apply", id)
+	tk.Equal(t, "the user's files", tk.Tree(t, m.project, ".git"), want)
+	tk.Equal(t, "the run of a retry", insist(dispatch...), id)
+	tk.Equal(t, "applies in the history", strings.Count(insist("evidence", id, "--part=history"), "to the project's files"), 1)
+
+	steps := strings.Split(strings.TrimSpace(tk.Read(t, m.home, "crash", role+".steps")), "\n")
+	tk.Check(t, os.RemoveAll(filepath.Join(m.home, "crash")))
+	if len(steps) < crashAt {
+		t.Fatalf("there were only %d steps", len(steps))
+	}
+	m.stopAndCheckDatabase()
+	return steps
+}
+
+func TestACancelThatRacesAStartOrAFinish(t *testing.T) {
+	m := newMachine(t)
+	sleeper := m.sleeper()
+	m.configure("max_parallel: 2", "", "")
+	c := m.httpClient("dispatcher")
+	// Each cancel follows a different number of state changes.
+	ids := together(16, func(i int) string {
+		id := strings.TrimSpace(m.try("run", "-d", "--check=true", fmt.Sprintf("echo %d >>~/ledger; touch x; %s &", i, sleeper)).stdout)
+		c.call("poll", fmt.Sprintf(`{"run_id":%q,"wait_seconds":45,"after_revision":%d}`, id, i%4))
+		c.call("cancel", `{"run_id":"`+id+`"}`)
+		return id
+	})
+	for i, id := range ids {
+		run := decode[api.Run](m, "wait", id)
+		starts := strings.Count("\n"+tk.Read(t, m.home, "ledger"), fmt.Sprintf("\n%d\n", i))
+		switch {
+		case run.State == facts.Finished:
+			tk.Equal(t, "a finished run", fmt.Sprintln(run.Describe(), run.CheckStatus, starts), "exit 0 passed 1\n")
+		case run.State != facts.Cancelled || starts > 1 || (starts == 1 && run.Changes == nil):
+			t.Fatalf("%d starts, and %+v", starts, run)
+		}
+		tk.Equal(t, "the run after another cancel", decode[api.Run](m, "cancel", id), run)
+	}
+	tk.Equal(t, "processes left", m.processes(sleeper), nil)
+}

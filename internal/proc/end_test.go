@@ -1,0 +1,26 @@
+package proc
+
+import (
+	"os/exec"
+	"testing"
+
+	tk "github.com/deputy/deputy/internal/testkit"
+)
+
+// What deputy takes for its own process has ended, and another program has its id.
+func TestAReusedIDIsNeverSignalledAndWhatStaysIsNamed(t *testing.T) {
+	other := exec.Command("sleep", "600")
+	tk.Check(t, other.Start())
+	now, _ := lookUp(other.Process.Pid)
+	former := process{pid: now.pid, started: now.started - 1}
+
+	survivors := end(func() []process { return []process{former} })
+	tk.Equal(t, "survivors", survivors, []Survivor{{PID: now.pid, Started: former.started, Name: "sleep"}})
+	tk.Equal(t, "the former process is alive", survivors[0].Alive(), false)
+	itself := Survivor{PID: now.pid, Started: now.started}
+	tk.Equal(t, "the other program is alive", itself.Alive(), true)
+
+	now.signal(9)
+	tk.Fails(t, other.Wait(), "killed")
+	tk.Equal(t, "it is alive after its own signal", itself.Alive(), false)
+}
