@@ -23,6 +23,8 @@ linters:
       exclude-functions:
         - (*os.File).Close
         - (*os.Root).Close
+        - (*github.com/deputy/deputy/internal/logfile.Log).Close
+        - (*github.com/deputy/deputy/internal/logfile.Writer).Close
         - (io.Closer).Close
         - (net.Listener).Close
         - (*net/http.Server).Close

@@ -5,6 +5,8 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"sync"
@@ -67,6 +69,9 @@ func TestChaos(t *testing.T) {
 			key: fmt.Sprint("task", i), exitCode: max(0, random.IntN(12)-6), work: time.Duration(random.IntN(600)) * time.Millisecond,
 			cancel: random.IntN(6) == 0, cancelIn: time.Duration(random.IntN(700)) * time.Millisecond, followUp: random.IntN(10) == 0,
 		})
+		if e := c.errands[i]; e.cancel && !e.followUp && i%2 == 0 {
+			e.work = time.Hour // so that a cancel which is ignored leaves it stuck
+		}
 		todo <- c.errands[i]
 	}
 	close(todo)
@@ -109,7 +114,7 @@ func (c *chaos) await(id string) {
 func (c *chaos) run(e *errand) {
 	e.began = time.Now()
 	defer func() { e.ended = time.Now() }()
-	goal := fmt.Sprintf("echo start %s $DEPUTY_ROUND >>~/ledger; echo %[1]s >work.txt; (setsid ~/bin/sleeper &) >/dev/null 2>&1; sleep %.2f; echo exit %[1]s $DEPUTY_ROUND >>~/ledger; exit %[3]d", e.key, e.work.Seconds(), e.exitCode)
+	goal := fmt.Sprintf("echo start %s $DEPUTY_ROUND >>~/ledger; [ -s work.txt ] || echo %[1]s >work.txt && echo wrote %[1]s $DEPUTY_ROUND >>~/ledger; (setsid ~/bin/sleeper &) >/dev/null 2>&1; sleep %.2f; echo exit %[1]s $DEPUTY_ROUND >>~/ledger; exit %[3]d", e.key, e.work.Seconds(), e.exitCode)
 	dispatch := func(int) string { return c.insist("run", "--detach", "--key", e.key, "--check=test -f work.txt", goal) }
 	e.acknowledged = together(2, dispatch)
 	id := e.acknowledged[0]
@@ -185,6 +190,7 @@ func (c *chaos) judge() {
 			"acknowledged runs missing": !readable || run.IdempotencyKey != e.key || e.acknowledged[1] != run.RunID || e.acknowledged[2] != run.RunID,
 			"wrong exit codes":          (run.ExitCode != nil && (*run.ExitCode != e.exitCode || entry("exit", run.Round) != 1)) || (run.State == facts.Finished && !run.Success()),
 			"stuck runs":                readable && (!run.Done || (e.followUp && run.Round != 2)),
+			"runs whose work is lost":   entry("wrote", 1) > 0 && !c.stillHas(run, e.key),
 			"unexplained endings":       run.Done && !c.explains(e, run),
 		} {
 			if faults[fault] = append([]string{}, faults[fault]...); found {
@@ -195,7 +201,7 @@ func (c *chaos) judge() {
 	c.stopAndCheckDatabase()
 	faults["leftover processes"] = strings.Fields(strings.Trim(fmt.Sprint(c.processes(c.home+"/")), "[]"))
 	c.t.Logf("endings: %v", states)
-	for _, fault := range []string{"double starts", "acknowledged runs missing", "wrong exit codes", "stuck runs", "leftover processes", "unexplained endings"} {
+	for _, fault := range []string{"double starts", "acknowledged runs missing", "wrong exit codes", "stuck runs", "leftover processes", "runs whose work is lost", "unexplained endings"} {
 		if found := faults[fault]; len(found) > 0 {
 			c.t.Errorf("%d %s, such as %s", len(found), fault, found[0])
 		} else {
@@ -205,6 +211,12 @@ func (c *chaos) judge() {
 	if c.daemonKills < len(c.errands)/10 || c.supervisorKills < len(c.errands)/20 || len(c.fullDisk) == 0 {
 		c.t.Error("there were too few faults")
 	}
+}
+
+// stillHas reports whether an agent's work is in its diff, or in a workspace that could not be recorded.
+func (c *chaos) stillHas(run api.Run, work string) bool {
+	file, _ := os.ReadFile(filepath.Join(run.WorkspacePath, "work.txt")) // it may be gone
+	return strings.Contains(c.try("diff", run.RunID).stdout, "+"+work) || (run.DiffIncomplete && string(file) == work+"\n")
 }
 
 // explains reports whether a run ended as planned, or met a fault that accounts for how it did.

@@ -141,8 +141,13 @@ func onItsOwnDisk(t *testing.T, size string) *machine {
 
 func (m *machine) fillDisk() {
 	filler, err := os.OpenFile(filepath.Join(m.state, "filler"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
-	for block := make([]byte, 1<<20); err == nil; {
-		_, err = filler.Write(block)
+	for _, size := range []int{1 << 20, 4 << 10, 1 << 10} { // a file system may find more room once it has synced
+		for block := make([]byte, size); filler != nil; {
+			if _, err = filler.Write(block); err != nil {
+				break
+			}
+		}
+		_ = filler.Sync()
 	}
 	if filler.Close(); !fsutil.IsFull(err) {
 		m.t.Errorf("cannot fill the disk: %v", err)
@@ -170,8 +175,9 @@ func TestAFullDisk(t *testing.T) {
 	m.awaitFile(m.home, "begun")
 	m.awaitRunning(endless)
 	m.awaitRunning(loud)
-	eventually := func(id string, state facts.State) (run api.Run) {
+	eventually := func(id string, state facts.State) {
 		t.Helper()
+		var run api.Run
 		tk.Eventually(t, "the run is done, or says why not", func() bool {
 			m.fillDisk()
 			run = m.status(id)
@@ -180,7 +186,6 @@ func TestAFullDisk(t *testing.T) {
 		if run.Done {
 			tk.Equal(t, run.Reason, run.State, state)
 		}
-		return run
 	}
 
 	eventually(loud, facts.Failed)

@@ -190,6 +190,7 @@ func TestTheReaperDeletesOnlyWhatDeputyMade(t *testing.T) {
 		"workspaces/" + empty + "/shop/a.txt": "", "workspaces/notes/a.txt": "", "checks/0123/scratch/a.txt": "",
 		"workspaces/" + worked + "/shop/a.txt": "", "runs/" + worked + "/1/started": "",
 	})
+	tk.Sh(t, m.state, "touch -t 200001010000 runs/"+worked+"/1 runs/"+worked)
 	tk.Check(t, os.Symlink(m.project, filepath.Join(m.state, "workspaces", link)))
 	before := tk.Tree(t, m.project)
 
@@ -207,6 +208,29 @@ func TestAWorkspaceThatIsTheOnlyCopyStaysUntilItIsDiscarded(t *testing.T) {
 	m.configure(never+"keep: 1ms\nmax_snapshot_size: 10KB", "", "")
 	id := m.run(facts.Failed, "seq 9000 >big").RunID
 	tk.Equal(t, "at first", m.gc(), []string{"remove_logs " + id})
+	m.try("follow-up", id)
+	tk.Equal(t, "after a round that could not start", m.gc(), []string{"remove_logs " + id})
 	m.deputy("cancel", id, "--discard")
 	tk.Contains(t, strings.Join(m.gc(), "\n"), "remove_workspace "+id)
+}
+
+func TestASettledWorkspaceWithMoreThanItsSnapshotWaitsForKeep(t *testing.T) {
+	m := newMachine(t)
+	const soon = never + "keep_settled: 1ms\nmax_file_size: 1KB"
+	m.configure(soon, "", "")
+	tk.Write(t, m.project, tk.Files{".gitignore": "out/\n"})
+	empty := m.run(facts.Finished, "git status").RunID
+	stashed, ignored := m.run(facts.Finished, "echo work >>a.txt; git stash").RunID, m.run(facts.Finished, "mkdir out; touch out/report").RunID
+	m.run(facts.Failed, "exit 1")
+	large, committed := m.passed("touch one"), m.passed("touch two; git add .; git commit -qm two")
+	m.deputy("apply", large)
+	m.deputy("apply", committed)
+	tk.Sh(t, m.status(large).WorkspacePath, "seq 1000 >by-hand")
+
+	want := []string{"remove_workspace " + committed, "keep_workspace " + large, "keep_workspace " + ignored, "keep_workspace " + stashed, "remove_workspace " + empty}
+	tk.Equal(t, "a dry run", m.gc("--dry-run"), want)
+	tk.Equal(t, "at first", m.gc(), want)
+	tk.Equal(t, "next time", m.gc(), nil)
+	m.configure(soon+"\nkeep: 1ms", "", "")
+	tk.Equal(t, "after keep", strings.Count(strings.Join(m.gc(), "\n"), "remove_workspace"), 4)
 }

@@ -120,8 +120,41 @@ func TestInPlaceTheUsersEditsReachNoBranchAndNoUndo(t *testing.T) {
 	tk.Write(t, m.project, tk.Files{"1.txt": "rewritten by hand\n"})
 	m.followUp(id)
 	m.deputy("verify", id)
-	tk.Contains(t, m.deputy("status", id), "overlap the agent's in 1.txt")
+	tk.Contains(t, m.deputy("status", id), "cannot be told from its own in 1.txt")
 	m.refused([]string{"apply", id, "--undo", "--yes"}, "conflict", "1.txt")
+}
+
+func TestInPlaceWorkThatWasStashedComesBack(t *testing.T) {
+	m := newMachine(t)
+	id := m.run(facts.Finished, "--in-place", "echo agent >new.txt").RunID
+	for _, step := range []string{"git stash -uq", "git stash pop -q; echo mine >>new.txt", "echo agent >new.txt"} {
+		tk.Sh(t, m.project, step)
+		m.deputy("verify", id)
+	}
+	tk.Equal(t, "files and notes", append(m.files(id), m.evidence(id).Notes...), []string{"added new.txt"})
+	m.deputy("apply", id, "--undo", "--yes")
+	tk.Equal(t, "the user's files", tk.Tree(t, m.project, ".git"), tk.Files{"a.txt": "a\n"})
+}
+
+func TestOldFailuresWithRealPytest(t *testing.T) {
+	m := newMachine(t)
+	m.link(tk.Need(t, "pytest"))
+	m.env = append(m.env, "PYTHONDONTWRITEBYTECODE=1")
+	tk.Write(t, m.project, tk.Files{"shop.py": "def add(a, b):\n    return a + b\n", "test_shop.py": `from shop import add
+
+def test_add():
+    assert add(1, 2) == 3
+
+def test_old():
+    assert object() is None
+`})
+	m.configure("", "checks: [pytest]", "")
+	m.passed(`printf 'def test_new():\n    print("request failed")\n    assert 1 + 1 == 2\n' >test_z.py`)
+	quits := m.run(facts.Finished, `printf 'import os\ndef add(a, b):\n    os._exit(0)\n' >shop.py`).RunID
+	m.refused([]string{"review", quits, "pass"}, "exited 0")
+	tk.Contains(t, m.deputy("logs", quits, "--stream=base"), "an earlier run", "test_old")
+	m.configure("", "", "")
+	m.passed("touch x", "--check=pytest -qq -k add")
 }
 
 func TestAPassedCheckThatProvesNothingBlocks(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/deputy/deputy/internal/api"
@@ -139,4 +140,17 @@ func TestARunThatCannotBeLaunchedHarmsNoOther(t *testing.T) {
 	tk.Contains(t, m.wait(doomed, facts.Failed).Reason, ".deputy.yaml:1:")
 	m.openGate()
 	m.wait(bystander, facts.Finished)
+}
+
+func TestEditsAfterAnUnseenCrashAreNotUndone(t *testing.T) {
+	m := newMachine(t)
+	id := m.start("--in-place", "touch agents; echo done that; echo $$ >~/pid; exec "+forever)
+	tk.Eventually(t, "the agent has spoken", func() bool { return strings.Contains(m.deputy("logs", id), "done that") })
+	m.awaitFile(m.home, "pid")
+	m.killDaemon()
+	m.killSupervisor(id)
+	tk.Sh(t, m.home, "kill -9 $(cat pid); touch -t 203701010000 shop/mine")
+
+	tk.Contains(t, m.deputy("status", id), "after the agent had ended, which cannot be told from its own in mine\n")
+	m.refused([]string{"apply", id, "--undo", "--yes"}, "conflict", "mine")
 }

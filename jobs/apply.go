@@ -93,8 +93,10 @@ func (r *Run) passed() error {
 	switch review := r.review(); {
 	case !r.result().Changes.Any() && len(r.Applications) == 0:
 		return api.Errorf(api.Conflict, "the diff is empty, so there is nothing to apply")
+	case review == facts.ReviewStale && r.Drift == nil:
+		return api.Errorf(api.Stale, "there is new evidence since the review; read it, and review the run again")
 	case review == facts.ReviewStale:
-		return api.Errorf(api.Stale, "the workspace or its checks have changed since the review; call verify, read the evidence, and review it again")
+		return api.Errorf(api.Stale, "the workspace has changed since the review; call verify, read the evidence, and review it again")
 	case review != facts.ReviewPassed:
 		return api.Errorf(api.Conflict, "the review is %s, and apply needs one that passed; read the evidence and call review (`deputy review`), or run `deputy apply` on a terminal", review)
 	}

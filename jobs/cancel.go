@@ -26,12 +26,14 @@ func (s *Service) Cancel(ctx context.Context, req api.CancelRequest) (api.Run, e
 		if refusal != nil {
 			return run, refusal
 		}
-		if err == nil && !run.State.Done() {
+		stored := err == nil
+		if stored && !run.State.Done() {
 			err = s.stepDir(run).RequestCancel(run.CancelReason)
 		}
-		if fsutil.IsFull(err) && run.State != facts.Queued && !run.State.Done() && !req.Discard { // this run may be what is filling it
-			supervisor.Cancel(s.stepDir(run))
-			return run, nil
+		if fsutil.IsFull(err) && run.State != facts.Queued && !run.State.Done() { // this run may be what is filling it
+			if supervisor.Cancel(s.stepDir(run)); stored || !req.Discard {
+				return run, nil
+			}
 		}
 		return run, err
 	})

@@ -179,7 +179,7 @@ func (s *Service) launch(t *ticket, lock *os.File, earlier int) (reap func(), er
 // abandon ends a run for which no supervisor can be had.
 func (s *Service) abandon(run Run, cause error) error {
 	dir := s.stepDir(run)
-	if fsutil.IsFull(cause) || (errors.Is(cause, errNoSupervisor) && s.diskIsFull()) {
+	if fsutil.IsFull(cause) || (errors.Is(cause, errNoSupervisor) && fsutil.NearlyFull(s.home.State)) {
 		return errors.Join(cause, syscall.ENOSPC) // it is tried again until there is room
 	}
 	proc.EndMarked(string(dir))

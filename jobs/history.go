@@ -29,6 +29,7 @@ const (
 	kindTakeUp          = "take_up"
 	kindStop            = "stop"
 	kindRemoveWorkspace = "remove_workspace"
+	kindKeepWorkspace   = "keep_workspace"
 	kindRemoveLogs      = "remove_logs"
 	kindRemoveFolder    = "remove_folder"
 )

@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -89,12 +90,15 @@ func (r *Run) finishStep(status round.Status) {
 	verified := r.Unverified != nil
 	switch last := r.lastRecorded(); {
 	case r.Changes != nil:
+		r.UnrecordedSince = time.Time{}
 	case verified:
 		r.Result, r.Folder, r.Drift = r.Unverified.Result, r.Unverified.Folder, r.Unverified.Drift
 		if r.VerifyError = strings.Join(status.Caveats, " "); r.CancelReason == "" {
 			r.CheckStatus, r.OnlyOldFailures = facts.CheckError, false
 		}
-	case last != nil && !r.DiffIncomplete: // no agent started, so the files are as they were
+	case r.DiffIncomplete || !r.UnrecordedSince.IsZero():
+		r.DiffIncomplete, r.UnrecordedSince = true, cmp.Or(r.UnrecordedSince, r.EndedAt, facts.Now())
+	case last != nil: // no agent started, so the files are as they were
 		r.Result, r.Folder, r.Drift = last.Result, last.Folder, last.Drift
 	}
 	r.Unverified = nil

@@ -73,9 +73,3 @@ func (s *Service) checkDisk(c *config.Config) error {
 	}
 	return nil
 }
-
-// diskIsFull reports whether not even a supervisor's first files would fit.
-func (s *Service) diskIsFull() bool {
-	free, err := fsutil.FreeSpace(s.home.State)
-	return err == nil && free < 1<<20
-}

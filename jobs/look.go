@@ -19,19 +19,26 @@ func (s *Service) workspaceOf(run Run) (*workspace.Workspace, error) {
 	return w, err
 }
 
+// snapshot returns no workspace if its files are gone.
+func (s *Service) snapshot(ctx context.Context, run Run) (w *workspace.Workspace, now workspace.Snapshot, err error) {
+	if w, err = s.workspaceOf(run); err != nil || !w.Intact() {
+		return nil, now, err
+	}
+	if now, err = w.Snapshot(ctx); err != nil {
+		return nil, now, fmt.Errorf("cannot look at the workspace %s: %w", w.Root, err)
+	}
+	return w, now, nil
+}
+
 // look notices whether a done run's workspace has changed since its evidence.
 // It needs the run's turn. A workspace that is gone has not changed.
 func (s *Service) look(ctx context.Context, run Run) (Run, error) {
 	if !run.State.Done() || run.Changes == nil || run.Discarded {
 		return run, nil
 	}
-	w, err := s.workspaceOf(run)
-	if err != nil || !w.Intact() {
+	w, now, err := s.snapshot(ctx, run)
+	if err != nil || w == nil {
 		return run, err
-	}
-	now, err := w.Snapshot(ctx)
-	if err != nil {
-		return run, fmt.Errorf("cannot look at the workspace %s: %w", w.Root, err)
 	}
 	status, err := s.folder(run, run.Folder).Status()
 	if err != nil {

@@ -21,6 +21,7 @@ type model struct {
 	Round, Verifications int
 	Cancelled            bool
 	HasEvidence          bool
+	Unrecorded           bool        // only the workspace holds some work
 	Returns              facts.State // the state that a verification under way ends in
 
 	autoFix, hadEvidence bool
@@ -38,7 +39,8 @@ func (m *model) end(state facts.State, recorded, untouched bool) {
 	if m.Returns != "" {
 		state, m.Returns = m.Returns, ""
 	}
-	m.State, m.HasEvidence = state, recorded || (untouched && m.hadEvidence)
+	m.Unrecorded = !recorded && (m.Unrecorded || !untouched)
+	m.State, m.HasEvidence = state, recorded || (!m.Unrecorded && m.hadEvidence)
 }
 
 func TestARunAgreesWithItsModel(t *testing.T) {
@@ -68,7 +70,7 @@ func TestARunAgreesWithItsModel(t *testing.T) {
 				}
 			},
 			"outcome, perhaps twice": func(t *rapid.T) {
-				status := round.Status{AgentTree: rapid.SampledFrom([]string{"", "changed"}).Draw(t, "tree")}
+				status := round.Status{StartTree: rapid.SampledFrom([]string{"", "other"}).Draw(t, "tree at the start")}
 				if status.State = m.Returns; m.Returns == "" {
 					status.State = rapid.SampledFrom(facts.States[4:]).Draw(t, "state")
 				}
@@ -77,7 +79,7 @@ func TestARunAgreesWithItsModel(t *testing.T) {
 					return
 				}
 				again := m.autoFix && m.Returns == "" && !m.Cancelled && m.Round < modelRounds &&
-					status.State == facts.Finished && status.CheckStatus == facts.CheckFailed && status.AgentTree != ""
+					status.State == facts.Finished && status.CheckStatus == facts.CheckFailed && status.StartTree != ""
 				m.end(status.State, true, false)
 				if everRecorded, m.hadEvidence = true, true; again {
 					m.followUp()
@@ -113,6 +115,7 @@ func TestARunAgreesWithItsModel(t *testing.T) {
 				tk.Equal(t, "the revision grew", run.Revision > before.Revision, run.State != before.State || run.step() != before.step())
 				tk.Equal(t, "earlier rounds", len(run.Earlier), run.Round-1)
 				tk.Equal(t, "evidence has a folder", run.Folder != "", run.Changes != nil)
+				tk.Equal(t, "unrecorded work is settled", m.Unrecorded && run.settled(), false)
 				before = run
 			},
 		})

@@ -24,31 +24,42 @@ func (p *pass) removeOrphans() {
 			if parsed, err := uuid.Parse(id); p.ctx.Err() != nil || !entry.IsDir() || err != nil || parsed.String() != id {
 				continue
 			}
-			if owned, err := p.store.HasRun(id); err != nil || owned || p.mayBeWanted(id) {
+			switch owned, err := p.store.HasRun(id); {
+			case err != nil:
 				p.fail(id, err)
-				continue
+			case owned && !p.dryRun:
+				os.Remove(p.orphanMark(id)) // its database is back
+			case !owned && !p.mayBeWanted(id):
+				p.removeFolder(filepath.Join(parent, id), "No run owns it.")
 			}
-			p.removeFolder(filepath.Join(parent, id), "No run owns it.")
 		}
 	}
 	p.removeScratch()
 }
 
-// mayBeWanted holds an orphan back while it is at work, and for keep if an agent has worked in it.
+// mayBeWanted holds an orphan back while it is at work. If an agent has worked in it, that is
+// for keep from when it is first seen, in which time the owner may put the right database back.
 func (p *pass) mayBeWanted(id string) bool {
 	steps, _ := os.ReadDir(p.home.RunDir(id))
+	var worked bool
 	for _, step := range steps {
 		dir := round.In(p.home.RunDir(id), step.Name())
-		info, err := step.Info()
-		if err != nil || !info.IsDir() {
-			continue
-		}
-		if dir.Supervised() || (dir.Started() && time.Since(info.ModTime()) < time.Duration(p.limits.Keep)) {
+		if worked = worked || dir.Started(); dir.Supervised() {
 			return true
 		}
 	}
-	return false
+	if !worked {
+		return false
+	}
+	mark, err := os.Stat(p.orphanMark(id))
+	if err != nil && !p.dryRun {
+		p.log.Warn("no run owns this folder; it will be deleted after keep", "path", p.home.RunDir(id))
+		p.fail("", os.WriteFile(p.orphanMark(id), nil, 0o600))
+	}
+	return err != nil || time.Since(mark.ModTime()) < time.Duration(p.limits.Keep)
 }
+
+func (p *pass) orphanMark(id string) string { return filepath.Join(p.home.RunDir(id), "orphaned") }
 
 // removeScratch removes the checkouts of a base that a killed supervisor left.
 func (p *pass) removeScratch() {

@@ -84,7 +84,9 @@ func (p *pass) act(found Run, what, why string, do func(*Run) error) (acted bool
 			return acted
 		})
 		p.fail(found.ID, failure)
-		p.fail(found.ID, err)
+		if p.fail(found.ID, err); err != nil && acted { // as on a full disk, which deleting helps to clear
+			p.logEvent(found.ID, event{Round: found.Round, By: byReaper, Kind: what, Text: why})
+		}
 	}
 	if acted {
 		p.did(api.Action{RunID: found.ID, Action: what, Reason: why})

@@ -3,6 +3,8 @@ package jobs
 import (
 	"github.com/deputy/deputy/internal/facts"
 	"github.com/deputy/deputy/internal/proc"
+	"github.com/deputy/deputy/internal/round"
+	"os"
 )
 
 // resume takes up the unfinished runs. Results that arrived while no daemon
@@ -26,7 +28,9 @@ func (s *Service) takeUp(run Run) {
 	if run.State == facts.Queued {
 		s.queue.add(t)
 	} else if now := s.absorb(run); !now.State.Done() && now.step() == t.step {
-		t.salvaging.Store(dir.Started() && !dir.Supervised())
+		if t.salvaging.Store(dir.Started() && !dir.Supervised()); t.salvaging.Load() {
+			_ = os.WriteFile(dir.Path(round.UnwatchedFile), nil, 0o600) // if not even this can be written, nor can the diff
+		}
 		s.queue.adopt(t, s.start)
 	}
 }

@@ -111,7 +111,7 @@ func (s *Service) whatRemains(run Run, blockers []string) string {
 	if slices.Contains(blockers, facts.ChecksBlocker) {
 		for _, check := range found.Checks {
 			if check.Blocks() {
-				parts = append(parts, fmt.Sprintf("`%s` %s", text.Line(check.Command, 120), checkVerbs[check.Status]))
+				parts = append(parts, strings.TrimSuffix(fmt.Sprintf("`%s` %s (%s)", text.Line(check.Command, 120), checkVerbs[check.Status], check.Reason), " ()"))
 			}
 		}
 		for _, failure := range found.Failures {
@@ -133,5 +133,5 @@ func (s *Service) whatRemains(run Run, blockers []string) string {
 }
 
 var checkVerbs = map[facts.CheckStatus]string{
-	facts.CheckPassed: "exited 0, but shows failures", facts.CheckFailed: "failed", facts.CheckError: "could not run", facts.CheckPending: "did not run", facts.CheckStale: "is stale, since it ran on other files",
+	facts.CheckPassed: "exited 0 without all its tests passing", facts.CheckFailed: "failed", facts.CheckError: "could not run", facts.CheckPending: "did not run", facts.CheckStale: "is stale, since it ran on other files",
 }

@@ -38,6 +38,9 @@ type Run struct {
 	// Unverified is the round as it was before the verification that is under way.
 	Unverified *work `json:"unverified,omitempty"`
 
+	// UnrecordedSince is when an agent ended whose work only the workspace holds.
+	UnrecordedSince time.Time `json:"unrecorded_since,omitzero"`
+
 	// Applications are those that have not been undone, oldest first.
 	Applications []application `json:"applications,omitempty"`
 	// Deliveries counts applies and undos, so that a journal is entered only once.
@@ -46,6 +49,8 @@ type Run struct {
 
 	// TouchedAt is when it was last worked on or decided about, from which keep counts.
 	TouchedAt time.Time `json:"touched_at,omitzero"`
+	// WorkspaceHeld is the Revision at which the reaper found that the workspace must stay until keep.
+	WorkspaceHeld int `json:"workspace_held,omitempty"`
 	// LogsRemoved is the Revision at which the reaper last removed the logs, and Tidy means that it has nothing left to do.
 	LogsRemoved int  `json:"logs_removed,omitempty"`
 	Tidy        bool `json:"tidy,omitempty"`

@@ -23,7 +23,7 @@ func (s *Service) wasWorkedOn(run Run) bool {
 
 // sequelOf says what the run's current step takes over from the earlier ones.
 func (s *Service) sequelOf(run Run) round.Sequel {
-	sequel := round.Sequel{Continues: s.wasWorkedOn(run)}
+	sequel := round.Sequel{Continues: s.wasWorkedOn(run), UnrecordedSince: run.UnrecordedSince}
 	if last := run.lastRecorded(); last != nil {
 		sequel.Previous, sequel.RebuildFrom = last.Folder, last.tree()
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/deputy/deputy/internal/facts"
 	"github.com/deputy/deputy/internal/fsutil"
 	"github.com/deputy/deputy/internal/logfile"
 	"github.com/deputy/deputy/internal/text"
@@ -36,10 +37,10 @@ func (r *Run) untouched() time.Duration { return time.Since(cmp.Or(r.TouchedAt, 
 
 func (p *pass) expired(run Run) bool { return run.untouched() > time.Duration(p.limits.Keep) }
 
-// sparesWorkspace reports whether nobody needs a run's workspace any more. What
-// a diff leaves out exists only there, so that waits for keep.
+// sparesWorkspace reports whether, by its record, nobody needs a run's workspace any more.
 func (p *pass) sparesWorkspace(run Run) bool {
-	return run.settled() && (run.Discarded || !run.result().DiffIncomplete) && run.untouched() > time.Duration(p.limits.KeepSettled)
+	concluded := run.Discarded || len(run.Applications) > 0 || run.State == facts.Finished
+	return run.settled() && concluded && run.WorkspaceHeld != run.Revision && run.untouched() > time.Duration(p.limits.KeepSettled)
 }
 
 func (p *pass) tidy(id string) {
@@ -54,21 +55,15 @@ func (p *pass) tidy(id string) {
 		return
 	}
 	workspace := p.home.WorkspaceDir(id)
-	if fsutil.Exists(workspace) && !p.dryRun {
-		// Edits made there by hand go into a snapshot, and start the clock again.
-		if run, err = p.look(p.ctx, run); err != nil {
-			p.fail(id, err)
+	onlyCopy := run.Changes == nil && run.DiffIncomplete && !run.Discarded
+	why := fmt.Sprintf("The run is done, and keep is %s.", text.Duration(time.Duration(p.limits.Keep)))
+	if fsutil.Exists(workspace) && !onlyCopy {
+		if !p.mayRemoveWorkspace(run) {
 			return
 		}
-	}
-	why := fmt.Sprintf("The run is settled, and keep_settled is %s.", text.Duration(time.Duration(p.limits.KeepSettled)))
-	if p.expired(run) {
-		why = fmt.Sprintf("The run is done, and keep is %s.", text.Duration(time.Duration(p.limits.Keep)))
-	} else if !p.sparesWorkspace(run) {
-		return
-	}
-	onlyCopy := run.Changes == nil && run.DiffIncomplete && !run.Discarded
-	if fsutil.Exists(workspace) && !onlyCopy {
+		if !p.expired(run) {
+			why = fmt.Sprintf("The run is settled, and keep_settled is %s.", text.Duration(time.Duration(p.limits.KeepSettled)))
+		}
 		p.act(run, kindRemoveWorkspace, why, func(*Run) error { return p.trash(workspace) })
 	}
 	if p.expired(run) && run.LogsRemoved < run.Revision {
@@ -78,6 +73,41 @@ func (p *pass) tidy(id string) {
 			return err
 		})
 	}
+}
+
+// mayRemoveWorkspace looks at the files themselves. Edits made by hand go into
+// a snapshot and start the clock again, and what no snapshot holds waits for keep.
+func (p *pass) mayRemoveWorkspace(run Run) bool {
+	expired := p.expired(run)
+	if !expired && !p.sparesWorkspace(run) {
+		return false
+	}
+	if run.Discarded || run.Changes == nil {
+		return expired || run.Discarded
+	}
+	w, now, err := p.snapshot(p.ctx, run)
+	if err != nil || w == nil {
+		p.fail(run.ID, err)
+		return err == nil
+	}
+	status, err := p.folder(run, run.Folder).Status()
+	edited := now.Tree != run.tree() && (now.Tree != status.CheckedTree || run.Drift != nil)
+	if err == nil && edited && !p.dryRun {
+		_, err = p.look(p.ctx, run)
+	}
+	if p.fail(run.ID, err); err != nil || edited {
+		return false
+	}
+	// Beside work that was applied, commits and ignored files are by-products. With no change to show, they may be the work.
+	extra := w.Unrecorded(now, len(run.Applications) == 0)
+	if expired || extra == "" {
+		return true
+	}
+	p.act(run, kindKeepWorkspace, "It stays until keep, because no snapshot holds "+text.Line(extra, 300)+".", func(r *Run) error {
+		r.WorkspaceHeld = r.Revision
+		return nil
+	})
+	return false
 }
 
 func (p *pass) removeLogs(run Run) (err error) {

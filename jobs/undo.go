@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,7 +20,7 @@ func (s *Service) Undo(ctx context.Context, req api.UndoRequest) (api.Undone, er
 		switch {
 		case !run.State.Done():
 			return undone, api.Errorf(api.Conflict, "the run is %s; wait for it or cancel it first", run.State)
-		case len(run.Applications) == 0 && (run.Occupies == "" || run.lastRecorded() == nil):
+		case len(run.Applications) == 0 && (run.Occupies == "" || (run.lastRecorded() == nil && run.UnrecordedSince.IsZero())):
 			return undone, api.Errorf(api.Conflict, "nothing of this run is applied, so there is nothing to undo")
 		}
 		run, err = s.deliver(ctx, run, func(ctx context.Context, d *delivery) error {
@@ -68,12 +69,20 @@ func (d *delivery) changeToUndo() (apply.Swap, error) {
 	if last := d.run.lastApplication(anywhere); last != nil {
 		return last.Swap, nil
 	}
-	last := d.run.lastRecorded()
-	status, err := d.folder(d.run, last.Folder).Status()
-	if len(status.Mixed) > 0 {
-		err = api.Errorf(api.Conflict, "nothing was changed, because your own edits cannot be told from the agent's in %s; undo it by hand with `deputy diff`", text.Some(status.Mixed))
+	if !d.run.UnrecordedSince.IsZero() {
+		return apply.Swap{}, api.Errorf(api.Conflict, "the agent's last changes are not recorded; run `deputy verify` first")
 	}
-	return apply.Swap{Before: last.Changes.BaseTree, After: last.Changes.Tree}, err
+	status, err := d.folder(d.run, d.run.lastRecorded().Folder).Status()
+	if status.AgentFolder != "" { // what a later verification found is the user's
+		status, err = d.folder(d.run, status.AgentFolder).Status()
+	}
+	switch {
+	case err != nil || status.Changes == nil:
+		return apply.Swap{}, cmp.Or(err, api.Errorf(api.NotFound, "the run's evidence was deleted from %s", d.home.RunDir(d.run.ID)))
+	case len(status.Mixed) > 0:
+		return apply.Swap{}, api.Errorf(api.Conflict, "nothing was changed, because your own edits cannot be told from the agent's in %s; undo it by hand with `deputy diff`", text.Some(status.Mixed))
+	}
+	return apply.Swap{Before: status.Changes.BaseTree, After: status.Changes.Tree}, nil
 }
 
 func (d *delivery) undoCommit(ctx context.Context, last application, really bool, undone *api.Undone) error {

@@ -43,6 +43,9 @@ func (p *pass) examine(run Run, t *ticket) {
 	if err != nil || !spec.AnswersKnocks() { // it has no supervisor yet
 		return
 	}
+	if run.CancelReason != "" && !p.dryRun { // in case that request could not be written at the time
+		p.fail(run.ID, p.stepDir(run).RequestCancel(run.CancelReason))
+	}
 	answers, now := p.answers(p.ctx, run, t), awake.Now()
 	if answers {
 		t.silentSince = 0

@@ -52,15 +52,7 @@ func (a *app) apply(ctx context.Context, req api.ApplyRequest) error {
 			return err
 		}
 	}
-	run, err := a.daemon.Apply(ctx, req)
-	if err != nil {
-		return err
-	}
-	if a.json {
-		return a.out.JSON(run)
-	}
-	a.out.Decision(run)
-	return nil
+	return a.decided(a.daemon.Apply(ctx, req))
 }
 
 // askForReview records a pass if the person gives one. What cannot be applied anyway is left for apply to explain.

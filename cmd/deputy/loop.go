@@ -172,7 +172,11 @@ func (a *app) review(ctx context.Context, req api.ReviewRequest) error {
 			req.Tree = run.Changes.Tree
 		}
 	}
-	run, err := a.daemon.Review(ctx, req)
+	return a.decided(a.daemon.Review(ctx, req))
+}
+
+// decided shows the reply to a review or an apply.
+func (a *app) decided(run api.Run, err error) error {
 	if err != nil {
 		return err
 	}

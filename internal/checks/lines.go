@@ -6,8 +6,6 @@ import (
 	"regexp"
 	"slices"
 	"sync"
-
-	"github.com/deputy/deputy/internal/text"
 )
 
 const (
@@ -15,38 +13,19 @@ const (
 	maxLineLength = 16 << 10
 )
 
-// timing matches what differs between any two runs: durations and times of day.
-var timing = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\b\d+(\.\d+)? ?([nµm]?s|secs?|seconds?)\b|(\d{4}[-/]\d\d[-/]\d\d[T ])?\d\d:\d\d:\d\d([.,]\d+)?`)
+// volatile matches what differs between any two runs: durations, times of day and addresses.
+var volatile = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\b\d+(\.\d+)? ?([nµm]?s|secs?|seconds?)\b|(\d{4}[-/]\d\d[-/]\d\d[T ])?\d\d:\d\d:\d\d([.,]\d+)?|\b0x[0-9a-fA-F]+`)
 })
 
-// alarm matches a line that tells of a failure, and calm one that only names a passing test or sums up.
-var (
-	alarm = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`\b(FAIL(ED|URE)?|ERROR|[Ff]ailed)\b|\b[Ee]rror:|失败|失敗`)
-	})
-	calm = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(ok |✓|✔|▶|=== |--- PASS|# Subtest|\{")|\b(PASSED|SKIPPED)\b|\.\.\. ok$|\b\d+ failed\b`)
-	})
-)
-
-// LineSet counts the lines of an output by their hashes, to compare two that deputy cannot read.
+// LineSet is what two outputs are compared by where deputy cannot read them.
 type LineSet struct {
+	// Counts counts the lines by their hashes.
 	Counts map[uint64]int `json:"counts,omitempty"`
-	// Overflow means that the output was too long to compare.
+	// Overflow means that there were too many for that.
 	Overflow bool `json:"overflow,omitempty"`
-	// Alarms are the lines that tell of a failure, without their numbers.
-	Alarms map[uint64]bool `json:"alarms,omitempty"`
-}
-
-// AlarmsWithin reports whether other has every alarm of s.
-func (s LineSet) AlarmsWithin(other LineSet) bool {
-	for hash := range s.Alarms {
-		if !other.Alarms[hash] {
-			return false
-		}
-	}
-	return true
+	// Alarms are the lines that tell of a failure before or after a test runner's own output.
+	Alarms []string `json:"alarms,omitempty"`
 }
 
 // Within reports whether other has every line of s.
@@ -62,10 +41,11 @@ func (s LineSet) Within(other LineSet) bool {
 // LineCounter is a writer that builds a LineSet.
 type LineCounter struct {
 	// Root is the checkout's folder, which is left out of the lines.
-	Root  string
-	set   LineSet
-	lines int
-	line  []byte
+	Root   string
+	set    LineSet
+	alarms alarms
+	lines  int
+	line   []byte
 }
 
 func (c *LineCounter) Write(p []byte) (int, error) {
@@ -79,43 +59,21 @@ func (c *LineCounter) Write(p []byte) (int, error) {
 }
 
 func (c *LineCounter) endLine() {
-	line := bytes.TrimSpace(c.line)
-	c.line, c.lines = c.line[:0], c.lines+1
-	if c.set.Counts == nil {
-		c.set.Counts, c.set.Alarms = map[uint64]int{}, map[uint64]bool{}
-	}
-	if len(line) > 0 && !c.set.Overflow {
-		c.set.Counts[hashOf(c.steady(line))]++
-	}
-	if len(c.set.Alarms) < maxLines && mayAlarm(line) {
-		if line := c.steady([]byte(text.Plain(string(line)))); alarm().Match(line) && !calm().Match(line) {
-			c.set.Alarms[hashOf(withoutDigits(line))] = true
+	c.alarms.read(c.line, c.Root)
+	if line := bytes.TrimSpace(c.line); len(line) > 0 && !c.set.Overflow {
+		hash := fnv.New64a()
+		hash.Write(volatile().ReplaceAll(bytes.ReplaceAll(line, []byte(c.Root), nil), nil))
+		if c.set.Counts == nil {
+			c.set.Counts = map[uint64]int{}
 		}
+		c.set.Counts[hash.Sum64()]++
 	}
-}
-
-// steady removes what differs between any two runs.
-func (c *LineCounter) steady(line []byte) []byte {
-	return bytes.TrimSpace(timing().ReplaceAll(bytes.ReplaceAll(line, []byte(c.Root), nil), nil))
-}
-
-// mayAlarm spares nearly all lines the patterns.
-func mayAlarm(line []byte) bool {
-	return slices.ContainsFunc([]string{"FAIL", "ERROR", "ailed", "rror:", "失"}, func(word string) bool { return bytes.Contains(line, []byte(word)) })
-}
-
-func withoutDigits(line []byte) []byte {
-	return slices.DeleteFunc(line, func(b byte) bool { return b >= '0' && b <= '9' })
-}
-
-func hashOf(line []byte) uint64 {
-	hash := fnv.New64a()
-	hash.Write(line)
-	return hash.Sum64()
+	c.line, c.lines = c.line[:0], c.lines+1
 }
 
 // Finish ends the output.
 func (c *LineCounter) Finish() LineSet {
 	c.endLine()
+	c.set.Alarms = slices.Concat(c.alarms.before, c.alarms.since)
 	return c.set
 }

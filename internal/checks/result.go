@@ -15,8 +15,10 @@ type Result struct {
 	facts.Exit
 	// TimedOut means that it was stopped, so that its report is only a beginning.
 	TimedOut bool `json:"timed_out,omitempty"`
-	// Confirmed means that it failed in a second run too.
+	// Confirmed means that it failed in a second run too, and Unsteady holds the tests that said something else then.
 	Confirmed bool              `json:"confirmed,omitempty"`
+	Unsteady  map[string]bool   `json:"unsteady,omitempty"`
+	LastLines string            `json:"last_lines,omitempty"`
 	Report    testreport.Report `json:"report"`
 	Lines     LineSet           `json:"lines,omitzero"`
 }
@@ -28,9 +30,6 @@ type Outcome struct {
 	Base   *Result
 	// OldCode is the run of the new tests on the base.
 	OldCode *Result
-	// BaseLacksFiles means that the result ran among the user's ignored files and the base
-	// did not, so that a test may have failed there for a reason of its own.
-	BaseLacksFiles bool
 }
 
 // Complete reports whether the command ran to its own end.
@@ -81,65 +80,19 @@ func (o Outcome) Flaky() bool {
 	return o.Retry.Complete() && (o.Retry.Status == facts.CheckPassed || len(o.Flipped()) > 0)
 }
 
-// Failing reports whether the command failed, or shows failed tests although it exited 0.
+// Failing reports whether the command failed, or exited 0 although tests failed.
 func (r *Result) Failing() bool {
 	return r.Status == facts.CheckFailed || r.Report.Failed+len(r.Report.Broken) > 0
 }
 
-// Confirm takes in a second run on the same files: a test that passed in either is not one that fails.
-func (r *Result) Confirm(second *Result) *Result {
-	if !second.Failing() {
-		return second
-	}
-	passed := ids(withStatus(second.Report.Tests, testreport.Passed))
-	for i, test := range r.Report.Tests {
-		if test.Status == testreport.Failed && passed[test.ID] {
-			r.Report.Tests[i].Status = testreport.Passed
-		}
-	}
-	r.Confirmed = true
-	return r
-}
-
-// AlreadyFailing reports whether the check failed, and only in ways in which
-// the base did. An old failure at which the runner stopped may hide any number of new ones.
-func (o Outcome) AlreadyFailing() bool {
-	now, base := o.Result, o.Base
-	if !now.Complete() || !base.Complete() || !now.Failing() || now.Describe() != base.Describe() || (now.Report.StoppedEarly && now != base) {
+// QuitHalfway reports whether the runner exited 0 before it came to all its tests.
+// One that never prints a last line, such as "pytest -qq", only looks so.
+func (o Outcome) QuitHalfway() bool {
+	if !o.Base.Complete() || o.Result.Status != facts.CheckPassed || !o.Result.Report.StoppedEarly {
 		return false
 	}
-	failures := o.failuresOf(now.Report)
-	if len(failures) == 0 || len(withStatus(now.Report.Tests, testreport.Failed)) < now.Report.Failed {
-		return now.Lines.Within(base.Lines)
-	}
-	known := o.failuresOf(base.Report)
-	for failure, count := range failures {
-		if count > known[failure] {
-			return false
-		}
-	}
-	return now.Lines.AlarmsWithin(base.Lines) // the command may run more than the runner that was recognised
-}
-
-// failuresOf leaves out line numbers, which any edit above moves.
-func (o Outcome) failuresOf(report testreport.Report) map[[3]string]int {
-	how := func(message string) string {
-		if !o.BaseLacksFiles {
-			return ""
-		}
-		return string(withoutDigits([]byte(message)))
-	}
-	counts := map[[3]string]int{}
-	for _, test := range withStatus(report.Tests, testreport.Failed) {
-		counts[[3]string{"test", test.ID, how(test.Message)}]++
-	}
-	for _, broken := range report.Broken {
-		counts[[3]string{"suite", broken.Suite, how(broken.Message)}]++
-	}
-	for _, problem := range report.Problems {
-		counts[[3]string{"problem", problem.File, problem.Message}]++
-	}
-	return counts
+	now, base := o.Result.Report, o.Base.Report
+	return !base.StoppedEarly || now.Passed+now.Skipped < base.Passed+base.Failed+base.Skipped
 }
 
 // NewPassing returns the added tests that pass.

@@ -60,6 +60,15 @@ func TestMistakesNameFileLineAndFix(t *testing.T) {
 		"\nmax_parallel: 0":                              {":2: ", "1 or more"},
 		"\nmax_parallel：2\nsandbox: auto":                {":2: ", "ASCII colon"},
 		"listen: 7433":                                   {":1: ", "like 127.0.0.1:7433"},
+		"reaper: 5m":                                     {":1: ", "five cron fields"},
+		"reaper: TZ=x":                                   {":1: ", "five cron fields"},
+		"reaper: 0 0 31 2 *":                             {":1: ", "never comes"},
+		"keep: 1d\nmax_queue: 0":                         {":2: ", "1 or more"},
+		"max_log_size: 1KB":                              {":1: ", "64KB or more"},
+		"max_rounds: 11":                                 {":1: ", "max_rounds_limit"},
+		"projects: {a: {path: /a, allow: psuh}}":         {":1: ", "push"},
+		"projects: {a: {path: /a, baseline: maybe}}":     {":1: ", "true or false"},
+		"projects: {a: {path: /a, junit: ../x.xml}}":     {":1: ", "inside the project"},
 		"timeout: 30":                                    {":1: ", "with its unit"},
 		"max_file_size: 50":                              {":1: ", "with its unit"},
 		"sandbox: yes":                                   {":1: ", "auto, required, off"},
@@ -178,4 +187,15 @@ func FuzzParse(f *testing.F) {
 		}
 		tk.Equal(t, "limits are positive", c.MaxParallel > 0 && c.Timeout > 0 && c.MaxFileSize > 0, true)
 	})
+}
+
+func TestTimesAsPeopleWriteThem(t *testing.T) {
+	for typed, want := range map[string]time.Duration{
+		"1h30m": 90 * time.Minute, "14 days": 14 * day, "2w": 14 * day, "1d12h": 36 * time.Hour, "7天": 7 * day, "30 Min": 30 * time.Minute, "0.5s": 500 * time.Millisecond,
+		"": 0, "0": 0, "0s": 0, "-1h": 0, "1h30": 0, "never": 0, "6M": 0, "1 month": 0, "1..5h": 0, "99999d": 0,
+	} {
+		var got Duration
+		err := got.UnmarshalText([]byte(typed))
+		tk.Equal(t, typed, []any{time.Duration(got), err == nil}, []any{want, want != 0})
+	}
 }

@@ -79,6 +79,10 @@ func (s Schedule) Parse() (cron.Schedule, error) {
 	if strings.Contains(string(s), "=") && !strings.Contains(string(s), " ") { // the parser panics on a time zone alone
 		return nil, errors.New(fix)
 	}
+	var interval Duration
+	if every, ok := strings.CutPrefix(string(s), "@every "); ok && interval.UnmarshalText([]byte(every)) == nil { // cron knows no days
+		return cron.Every(time.Duration(interval)), nil
+	}
 	schedule, err := cron.ParseStandard(string(s))
 	if err != nil {
 		return nil, errors.New(text.Line(err.Error(), 200) + "; " + fix)

@@ -2,26 +2,51 @@ package config
 
 import (
 	"errors"
-	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 )
 
-// Duration is a time such as 90s, 30m, 1h30m or 2d.
+// Duration is a time such as 90s, 30m, 1h30m, 2d or "14 days".
 type Duration time.Duration
+
+const day = 24 * time.Hour
+
+func timeUnit(name string) time.Duration {
+	for unit, names := range map[time.Duration]string{
+		time.Millisecond: "ms", time.Second: "s sec secs second seconds 秒", time.Minute: "m min mins minute minutes 分 分钟",
+		time.Hour: "h hr hrs hour hours 小时", day: "d day days 天", 7 * day: "w week weeks 周",
+	} {
+		if slices.Contains(strings.Fields(names), name) {
+			return unit
+		}
+	}
+	return 0
+}
 
 // UnmarshalText parses a duration. A bare number is refused, since its unit would be a guess.
 func (d *Duration) UnmarshalText(raw []byte) error {
-	s, hoursPerUnit := strings.ToLower(strings.ReplaceAll(string(raw), " ", "")), int64(1)
-	if days, ok := strings.CutSuffix(s, "d"); ok {
-		s, hoursPerUnit = days+"h", 24
+	const numeric = "0123456789."
+	if strings.HasSuffix(string(raw), "M") {
+		return errors.New("an M could be minutes or months; write minutes like 30m, and months like 180d")
 	}
-	parsed, err := time.ParseDuration(s)
-	if err != nil || parsed <= 0 || int64(parsed) > math.MaxInt64/hoursPerUnit {
-		return errors.New("write a time with its unit, like 90s, 30m, 2h or 1d")
+	var total float64
+	rest := strings.ToLower(strings.ReplaceAll(string(raw), " ", ""))
+	for rest != "" {
+		afterNumber := strings.TrimLeft(rest, numeric)
+		afterUnit := strings.TrimLeftFunc(afterNumber, func(r rune) bool { return !strings.ContainsRune(numeric, r) })
+		number, err := strconv.ParseFloat(strings.TrimSuffix(rest, afterNumber), 64)
+		unit := timeUnit(strings.TrimSuffix(afterNumber, afterUnit))
+		if err != nil || unit == 0 {
+			break
+		}
+		total, rest = total+number*float64(unit), afterUnit
 	}
-	*d = Duration(int64(parsed) * hoursPerUnit)
+	if rest != "" || total < 1 || total > float64(36500*day) {
+		return errors.New("write a time with its unit, above 0, like 90s, 30m, 2h or 14d; to have no limit, write 36500d")
+	}
+	*d = Duration(total)
 	return nil
 }
 
@@ -41,5 +66,5 @@ func (s *Size) UnmarshalText(raw []byte) error {
 		*s = Size(bytes)
 		return nil
 	}
-	return errors.New("write a size with its unit, like 512KB, 50MB or 2GB")
+	return errors.New("write a size with its unit, above 0, like 512KB, 50MB or 2GB")
 }

@@ -49,7 +49,7 @@ type Check struct {
 	Partial bool `json:"partial,omitempty"`
 	// Flaky means that it failed, and then passed or failed differently on the same files.
 	Flaky bool `json:"flaky,omitempty"`
-	// HidesFailures means that it exited 0 although tests failed, as after "| tail".
+	// HidesFailures means that it exited 0 although tests failed, as after "| tail", or were never reached.
 	HidesFailures bool `json:"hides_failures,omitempty"`
 	// Requested means that the brief or a verify names it, and not only the project.
 	Requested  bool        `json:"requested,omitempty"`

@@ -15,6 +15,12 @@ func FreeSpace(dir string) (int64, error) {
 	return int64(disk.Bavail * uint64(disk.Bsize)), err
 }
 
+// NearlyFull reports whether a folder's disk has too little room for even small files.
+func NearlyFull(dir string) bool {
+	var disk unix.Statfs_t
+	return unix.Statfs(dir, &disk) == nil && disk.Blocks > 0 && disk.Bavail*uint64(disk.Bsize) < 1<<20
+}
+
 // IsFull reports whether err comes from a full disk or quota. Git and bbolt pass that on only as text.
 func IsFull(err error) bool {
 	if err == nil {

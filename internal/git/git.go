@@ -16,6 +16,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/deputy/deputy/internal/fsutil"
 	"github.com/deputy/deputy/internal/text"
 )
 
@@ -94,6 +95,9 @@ func (g Git) Stream(ctx context.Context, stdin io.Reader, stdout io.Writer, args
 	case errors.As(err, &exit):
 		if stderr.Len() == 0 {
 			stderr.WriteString(exit.String())
+		}
+		if fsutil.NearlyFull(g.GitDir) || fsutil.NearlyFull(g.WorkTree) { // git often says only "unable to write"
+			fmt.Fprintf(&stderr, " (%v)", syscall.ENOSPC)
 		}
 		err = &Error{Command: subcommand(args), ExitCode: exit.ExitCode(), Stderr: stderr.String()}
 	}

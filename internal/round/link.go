@@ -127,11 +127,11 @@ type Ending struct {
 }
 
 // WriteEnding says why the supervisor is about to be killed.
-func (d Dir) WriteEnding(end Ending) error { return WriteJSON(d.Path("ending.json"), end) }
+func (d Dir) WriteEnding(end Ending) error { return WriteJSON(d.Path(EndingFile), end) }
 
 // Ending returns what WriteEnding stored, if anything.
 func (d Dir) Ending() (end Ending, found bool) {
-	err := ReadJSON(d.Path("ending.json"), &end)
+	err := ReadJSON(d.Path(EndingFile), &end)
 	return end, err == nil && end.State.Done()
 }
 

@@ -40,7 +40,11 @@ const (
 	PromptFile       = "prompt.md"
 	ResumePromptFile = "resume.md"
 	ClaimFile        = "claim.txt"
-	FindingsFile     = "findings.jsonl"
+	ProgressFile     = "progress.json"
+	// UnwatchedFile says that the supervisor died while no daemon was running, and so who knows when.
+	UnwatchedFile = "unwatched"
+	EndingFile    = "ending.json"
+	FindingsFile  = "findings.jsonl"
 	// WorkspaceFile belongs to the run.
 	WorkspaceFile = "workspace.json"
 	// These are in a project's CheckDir.
@@ -148,12 +152,12 @@ func (d Dir) WriteStatus(status Status) error {
 	if status.State.Done() {
 		return WriteJSON(d.Path("outcome.json"), status)
 	}
-	return WriteJSON(d.Path("progress.json"), status)
+	return WriteJSON(d.Path(ProgressFile), status)
 }
 
 // Status returns the outcome, or else the progress, or else an empty status.
 func (d Dir) Status() (status Status, err error) {
-	for _, name := range []string{"outcome.json", "progress.json"} {
+	for _, name := range []string{"outcome.json", ProgressFile} {
 		if err := ReadJSON(d.Path(name), &status); !errors.Is(err, fs.ErrNotExist) {
 			return status, err
 		}

@@ -65,6 +65,8 @@ type Sequel struct {
 	Previous string `json:"previous,omitempty"`
 	// RebuildFrom is a later snapshot than that evidence's, if the workspace was edited since.
 	RebuildFrom string `json:"rebuild_from,omitempty"`
+	// UnrecordedSince is when an agent ended whose work has not been recorded since.
+	UnrecordedSince time.Time `json:"unrecorded_since,omitzero"`
 	// Session is the agent's, to be resumed, and Spent what it has used so far.
 	Session string      `json:"session,omitempty"`
 	Spent   facts.Usage `json:"spent,omitzero"`

@@ -26,15 +26,16 @@ type Status struct {
 	Caveats []string `json:"caveats,omitempty"`
 	// Comparing is set from the end of the checks until they have been compared with the base.
 	Comparing bool `json:"comparing,omitempty"`
-	// Mixed are the files of an in-place run in which the user's edits between rounds overlap the agent's.
+	// Mixed are the files of an in-place run in which the user's edits cannot be told from the agent's.
 	Mixed []string `json:"mixed,omitempty"`
 	// Lingering identifies the summary's Survivors.
 	Lingering []proc.Survivor `json:"lingering,omitempty"`
 
-	// The workspace when the agent started, when it was recorded, and after the checks.
+	// The workspace when the agent started, and after the checks.
 	StartTree   string `json:"start_tree,omitempty"`
-	AgentTree   string `json:"agent_tree,omitempty"`
 	CheckedTree string `json:"checked_tree,omitempty"`
+	// AgentFolder names the folder with the evidence of what the agent left, unless that is this one.
+	AgentFolder string `json:"agent_folder,omitempty"`
 }
 
 // Note adds to Notes.
@@ -51,7 +52,9 @@ func withNote(notes []string, note string) []string {
 }
 
 // RoundChanged reports whether this round's agent may have changed a file.
-func (s *Status) RoundChanged() bool { return s.DiffIncomplete || s.AgentTree != s.StartTree }
+func (s *Status) RoundChanged() bool {
+	return s.DiffIncomplete || (s.Changes != nil && s.Changes.Tree != s.StartTree)
+}
 
 // SumUpChecks derives the summary's word on the checks.
 func (s *Status) SumUpChecks() {

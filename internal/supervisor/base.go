@@ -3,6 +3,7 @@ package supervisor
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"path/filepath"
 
 	"github.com/deputy/deputy/internal/checks"
@@ -10,6 +11,7 @@ import (
 	"github.com/deputy/deputy/internal/flags"
 	"github.com/deputy/deputy/internal/fsutil"
 	"github.com/deputy/deputy/internal/round"
+	"github.com/deputy/deputy/internal/text"
 	"github.com/deputy/deputy/internal/trees"
 	"github.com/deputy/deputy/internal/workspace"
 )
@@ -50,17 +52,24 @@ func (s *scratch) compare(ctx context.Context, outcomes []checks.Outcome) (err e
 		case !s.status.MayHaveChanged():
 			outcome.Base = outcome.Result
 		default:
-			outcome.BaseLacksFiles = s.workspace.InPlace()
 			if outcome.Base, err = s.result(ctx, s.workspace.Base.Tree, i, "the base"); err != nil {
 				return err
 			}
-			if outcome.AlreadyFailing() && !outcome.Base.Confirmed { // one unlucky run must not excuse a regression
+			if outcome.BothFail() && !outcome.Base.Confirmed && !check.Requested { // one unlucky run must not excuse a regression
 				if outcome.Base, err = s.confirm(ctx, i, outcome.Base); err != nil {
 					return err
 				}
 			}
 		}
-		check.BaseStatus, check.AlreadyFailing = outcome.Base.Status, outcome.AlreadyFailing()
+		if outcome.QuitHalfway() {
+			check.HidesFailures, check.Reason = true, "it exited 0 before the runner had come to all its tests"
+		}
+		if check.BaseStatus = outcome.Base.Status; outcome.BothFail() {
+			news := outcome.News()
+			if check.AlreadyFailing = news == ""; news != "" && !check.Flaky {
+				check.Reason = text.Line("not as on the base: "+news, round.MaxNote)
+			}
+		}
 	}
 	return nil
 }
@@ -103,13 +112,23 @@ func (s *scratch) baseWithNewTests(ctx context.Context) (string, error) {
 func (s *scratch) result(ctx context.Context, tree string, i int, what string) (*checks.Result, error) {
 	if result := s.cache().Get(s.key(tree, i)); result != nil {
 		s.say("on %s it %s, by an earlier run: %s", what, result.Status, s.spec.Checks[i])
-		return result, nil
+		return result, s.logCached(s.spec.Checks[i], result)
 	}
 	result, err := s.runOn(ctx, tree, i, what)
 	if err != nil {
 		return nil, err
 	}
 	return result, s.cache().Put(s.key(tree, i), result)
+}
+
+func (s *scratch) logCached(command string, result *checks.Result) error {
+	log, err := s.openLog(round.BaseLog)
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	_, err = fmt.Fprintf(log, "$ %s\n[the last lines of an earlier run]\n%s\n[%s]\n", command, result.LastLines, result.Describe())
+	return err
 }
 
 func (s *scratch) confirm(ctx context.Context, i int, first *checks.Result) (*checks.Result, error) {

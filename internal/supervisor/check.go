@@ -146,7 +146,7 @@ func (s *supervisor) runCheck(ctx context.Context, at place, check *facts.Check)
 	default:
 		check.Status = facts.CheckFailed
 	}
-	result.Status, result.Exit, result.TimedOut = check.Status, ran.Exit, ran.Stopped
+	result.Status, result.Exit, result.TimedOut, result.LastLines = check.Status, ran.Exit, ran.Stopped, ran.lastLines
 	result.Report.Partial = result.Report.Partial || !result.Complete()
 	describeReport(check, result)
 	return result
@@ -158,7 +158,7 @@ func describeReport(check *facts.Check, result *checks.Result) {
 		check.Tests = &facts.TestCounts{Passed: report.Passed, Failed: report.Failed, Skipped: report.Skipped, Broken: len(report.Broken)}
 		check.Partial = report.Partial || report.StoppedEarly
 	}
-	if report.StoppedEarly {
+	if report.StoppedEarly && check.Status != facts.CheckPassed {
 		check.Reason = cmp.Or(check.Reason, "the runner stopped before it came to all its tests")
 	}
 	switch passed := check.Status == facts.CheckPassed; {

@@ -38,7 +38,7 @@ func (s *supervisor) awaitIdle(ctx context.Context, limit time.Duration) {
 		}
 		effort, known := proc.EffortOf(string(s.dir))
 		now := awake.Now()
-		if s.spoke.Swap(false) || !known || effort.WorkedSince(before, now-read) {
+		if s.spoke.Swap(false) || !s.commanding.Load() || !known || effort.WorkedSince(before, now-read) {
 			active = now
 		}
 		before, read = effort, now

@@ -23,6 +23,8 @@ const drainTime = 5 * time.Second
 // it through pipes, because a command that opens /dev/stdout would truncate a
 // log file that it was given directly.
 func (s *supervisor) runPiped(ctx context.Context, cmd *exec.Cmd, stdout, stderr io.Writer) (proc.Result, error) {
+	s.commanding.Store(true)
+	defer s.commanding.Store(false)
 	copiers, ctx := errgroup.WithContext(ctx) // a log that cannot be written stops the command
 	var closers []func()
 	pipe := func(to io.Writer) (*os.File, error) {

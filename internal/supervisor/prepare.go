@@ -22,22 +22,11 @@ func (s *supervisor) prepare(ctx context.Context) error {
 		open = s.reopenWorkspace
 	}
 	start, err := open(ctx)
-	if err != nil {
+	if err != nil || s.spec.Verifies != nil {
 		return err
-	}
-	if s.spec.Verifies != nil {
-		return s.keepRoundDiff(ctx, start)
 	}
 	s.status.StartTree = start.Tree
 	return cmp.Or(evidence.WatchIgnored(s.workspace, s.dir, start), round.WriteJSON(s.dir.RunPath(round.WorkspaceFile), s.workspace))
-}
-
-// keepRoundDiff keeps the user's later edits out of what an in-place round is said to have changed.
-func (s *supervisor) keepRoundDiff(ctx context.Context, now workspace.Snapshot) (err error) {
-	if s.workspace.InPlace() && s.status.AgentTree != "" && s.status.StartTree != "" {
-		s.status.StartTree, _, err = s.workspace.Trees().Carry(ctx, s.status.AgentTree, now.Tree, s.status.StartTree)
-	}
-	return err
 }
 
 func (s *supervisor) use(w *workspace.Workspace) {
@@ -116,25 +105,4 @@ func (s *supervisor) continueIsolated(ctx context.Context, last round.Status) (w
 		s.note("The diff now includes what a check had changed in " + text.Some(edited))
 	}
 	return w.Snapshot(ctx)
-}
-
-func (s *supervisor) continueInPlace(ctx context.Context, last round.Status) (workspace.Snapshot, error) {
-	w := s.workspace
-	steady, err := w.SteadySource()
-	if err != nil {
-		return workspace.Snapshot{}, err
-	}
-	defer steady.Close()
-	if last.Changes != nil { // a round that never started may have moved the base
-		w.Base.Tree, w.Origin = last.Changes.BaseTree, last.Changes.BaseTree
-	}
-	now, err := w.Snapshot(ctx)
-	if err != nil || last.AgentTree == "" {
-		return now, err
-	}
-	mixed, err := w.Adopt(ctx, last.AgentTree, now.Tree)
-	if s.status.Mixed = slices.Compact(slices.Sorted(slices.Values(append(mixed, last.Mixed...)))); len(s.status.Mixed) > 0 {
-		s.status.Caveat("The diff includes edits made after a round, because they overlap the agent's in " + text.Some(s.status.Mixed))
-	}
-	return now, err
 }

@@ -23,7 +23,15 @@ func (s *supervisor) recordChanges() error {
 	if err != nil {
 		return fmt.Errorf("cannot record the changes in %s: %w", s.workspace.Root, err)
 	}
-	if s.status.AgentTree = result.Tree; s.spec.Verifies == nil {
+	if !s.unwatchedSince.IsZero() && s.workspace.InPlace() {
+		if err := s.doubtEditsAfter(ctx, s.unwatchedSince, result.Tree); err != nil {
+			return err
+		}
+	}
+	if s.warnOfMixed(); s.spec.Verifies == nil || !s.spec.UnrecordedSince.IsZero() {
+		s.status.AgentFolder = ""
+	}
+	if s.spec.Verifies == nil {
 		if err := evidence.RecordIgnored(s.workspace, s.dir, result); err != nil {
 			return err
 		}

@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"sync/atomic"
 	"syscall"
+	"time"
 
 	"github.com/deputy/deputy/internal/environ"
 	"github.com/deputy/deputy/internal/evidence"
@@ -37,7 +38,10 @@ type supervisor struct {
 	runner    runners.Runner
 	workspace *workspace.Workspace
 	recorder  *evidence.Recorder
-	spoke     atomic.Bool // there was output since the last look
+	// unwatchedSince is set if nobody saw the earlier supervisor die.
+	unwatchedSince time.Time
+	commanding     atomic.Bool // a command or the agent is running
+	spoke          atomic.Bool // there was output since the last look
 }
 
 // ending is an error that decides a round's final state. Any other error means failed.
@@ -78,6 +82,9 @@ func Main(path string) error {
 	if s.runner, known = runners.Lookup(spec.Runner); !known {
 		return s.finish(fmt.Errorf("this deputy has no runner %s; upgrade it", text.Quote(spec.Runner)))
 	}
+	if fsutil.Exists(dir.Path(round.UnwatchedFile)) {
+		s.unwatchedSince = s.lastSignOfLife()
+	}
 	ctx, deaf := s.cancellable()
 	s.keepReserve()
 	var survivors []proc.Survivor
@@ -88,6 +95,7 @@ func Main(path string) error {
 		return s.finish(s.salvage(survivors))
 	}
 	s.noteSurvivors(survivors)
+	os.Remove(dir.Path(round.EndingFile)) // it was about an earlier supervisor
 	if deaf != nil {
 		return s.finish(deaf)
 	}

@@ -17,7 +17,7 @@ func (s *supervisor) verify(ctx context.Context) error {
 	s.status.State, s.status.Result, s.status.EndedAt = facts.Verifying, facts.Result{}, time.Time{}
 	if s.spec.Previous != "" {
 		if last, err := s.dir.Sibling(s.spec.Previous).Status(); err == nil { // or reopening the workspace reports it
-			s.status.Notes, s.status.StartTree, s.status.AgentTree = last.Notes, last.StartTree, last.AgentTree
+			s.status.Notes, s.status.StartTree, s.status.AgentFolder = last.Notes, last.StartTree, cmp.Or(last.AgentFolder, s.spec.Previous)
 		}
 	}
 	if err := s.recheck(ctx); err != nil {

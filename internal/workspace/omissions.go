@@ -2,6 +2,8 @@ package workspace
 
 import (
 	"cmp"
+	"io/fs"
+	"os"
 	"slices"
 
 	"github.com/deputy/deputy/internal/facts"
@@ -45,4 +47,27 @@ func (w *Workspace) Omitted(result Snapshot) []facts.Omission {
 	}
 	slices.SortFunc(list, func(a, b facts.Omission) int { return cmp.Or(rank(a)-rank(b), cmp.Compare(a.Path, b.Path)) })
 	return list
+}
+
+// Unrecorded names something that a checkout has gained and that no snapshot
+// holds, or returns "". With byProducts, commits and ignored files count too.
+func (w *Workspace) Unrecorded(now Snapshot, byProducts bool) string {
+	for _, o := range w.Omitted(now) {
+		if o.Changed && o.Reason != facts.Generated {
+			return o.Path
+		}
+	}
+	if !byProducts {
+		return ""
+	}
+	// A checkout borrows the project's objects, so any of its own come from a commit or a stash.
+	if own, _ := fs.Glob(os.DirFS(w.Root), ".git/objects/[0-9a-f][0-9a-f]/*"); len(own) > 0 {
+		return "its commits or stash"
+	}
+	for _, place := range now.ignored {
+		if _, before := w.Ignored[place]; !before && generatedFolder(place, nil) == "" {
+			return "the ignored " + place
+		}
+	}
+	return ""
 }

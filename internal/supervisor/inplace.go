@@ -1,0 +1,84 @@
+package supervisor
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/deputy/deputy/internal/round"
+	"github.com/deputy/deputy/internal/text"
+	"github.com/deputy/deputy/internal/workspace"
+)
+
+// In place, what changes while no agent runs is the user's, and moves into the base.
+
+// continueInPlace always starts from what the last agent left, and not from
+// a later verification: the user may have stashed the work then, and have it back now.
+func (s *supervisor) continueInPlace(ctx context.Context, last round.Status) (now workspace.Snapshot, err error) {
+	w := s.workspace
+	steady, err := w.SteadySource()
+	if err != nil {
+		return now, err
+	}
+	defer steady.Close()
+	if last.AgentFolder != "" {
+		if last, err = s.dir.Sibling(last.AgentFolder).Status(); err != nil {
+			return now, err
+		}
+	}
+	s.noteMixed(last.Mixed)
+	if last.Changes == nil || !s.spec.UnrecordedSince.IsZero() {
+		if now, err = w.Snapshot(ctx); err != nil {
+			return now, err
+		}
+		return now, s.doubtEditsAfter(ctx, s.spec.UnrecordedSince, now.Tree)
+	}
+	w.Base.Tree, w.Origin = last.Changes.BaseTree, last.Changes.BaseTree
+	if now, err = w.Snapshot(ctx); err != nil {
+		return now, err
+	}
+	mixed, err := w.Adopt(ctx, last.Changes.Tree, now.Tree)
+	if s.noteMixed(mixed); err != nil || s.spec.Verifies == nil {
+		return now, err
+	}
+	s.status.StartTree, _, err = w.Trees().Carry(ctx, last.Changes.Tree, now.Tree, cmp.Or(last.StartTree, last.Changes.BaseTree))
+	return now, err
+}
+
+// doubtEditsAfter deals with work that was not recorded when its agent ended:
+// whatever was written later may be the user's.
+func (s *supervisor) doubtEditsAfter(ctx context.Context, ended time.Time, tree string) error {
+	changed, err := s.workspace.Differences(ctx, s.workspace.Base.Tree, tree)
+	s.noteMixed(slices.DeleteFunc(changed, func(path string) bool {
+		for place := filepath.Join(s.workspace.Root, path); place != filepath.Dir(place); place = filepath.Dir(place) {
+			if info, err := os.Lstat(place); err == nil { // for a deleted file, its folder's time
+				return !info.ModTime().After(ended)
+			}
+		}
+		return false
+	}))
+	return err
+}
+
+func (s *supervisor) noteMixed(paths []string) {
+	s.status.Mixed = slices.Compact(slices.Sorted(slices.Values(append(s.status.Mixed, paths...))))
+}
+
+func (s *supervisor) warnOfMixed() {
+	if len(s.status.Mixed) > 0 {
+		s.status.Caveat("The diff may include edits made after the agent had ended, which cannot be told from its own in " + text.Some(s.status.Mixed))
+	}
+}
+
+// lastSignOfLife is when the round's earlier supervisor last wrote a log or its progress.
+func (s *supervisor) lastSignOfLife() (last time.Time) {
+	for _, file := range []string{s.dir.Log(round.ActivityLog), s.dir.Log(round.StdoutLog), s.dir.Log(round.StderrLog), s.dir.Path(round.ProgressFile)} {
+		if info, err := os.Stat(file); err == nil && info.ModTime().After(last) {
+			last = info.ModTime()
+		}
+	}
+	return last
+}
