@@ -42,7 +42,6 @@ func liveALife(m *machine, program, role string, crashAt int) []string {
 	var id string
 	ends := func(round int) api.Run {
 		t.Helper()
-		m.try("wait", id)
 		run := decode[api.Run](m, "wait", id)
 		starts := strings.Count(tk.Read(t, m.home, "ledger"), fmt.Sprintln("round", round))
 		switch {
@@ -61,10 +60,11 @@ func liveALife(m *machine, program, role string, crashAt int) []string {
 	id = insist(dispatch...)
 	ends(1)
 	insist("follow-up", id, "-d", "--key=k")
-	if ends(2).State == facts.Lost {
+	run := ends(2)
+	if run.State == facts.Lost {
 		m.try("verify", id)
 	}
-	want := tk.Tree(t, m.status(id).WorkspacePath, ".git")
+	want := tk.Tree(t, run.WorkspacePath, ".git")
 	insist("review", id, "pass")
 	insist("apply", id)
 	tk.Equal(t, "the user's files", tk.Tree(t, m.project, ".git"), want)
@@ -77,6 +77,7 @@ func liveALife(m *machine, program, role string, crashAt int) []string {
 		t.Fatalf("there were only %d steps", len(steps))
 	}
 	m.stopAndCheckDatabase()
+	m.stopped = true
 	return steps
 }
 

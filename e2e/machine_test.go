@@ -45,6 +45,8 @@ type machine struct {
 	program string
 	// supervisorsMayComplain is for tests in which a daemon dies while it launches one.
 	supervisorsMayComplain bool
+	// stopped means that the test has itself ended all runs and the daemon.
+	stopped bool
 }
 
 func newMachine(t *testing.T) *machine {
@@ -260,8 +262,7 @@ func (m *machine) sleeper() string {
 	return filepath.Join(m.home, "bin", "sleeper")
 }
 
-// shutDown ends what the test left, and fails it if anything survives or raced.
-func (m *machine) shutDown() {
+func (m *machine) stopAll() {
 	m.configure("", "", "")
 	var list api.RunList
 	if json.Unmarshal([]byte(m.try("ls", "--json", "--limit=100").stdout), &list) == nil {
@@ -272,6 +273,13 @@ func (m *machine) shutDown() {
 		}
 	}
 	m.deputy("stop")
+}
+
+// shutDown ends what the test left, and fails it if anything survives or raced.
+func (m *machine) shutDown() {
+	if !m.stopped {
+		m.stopAll()
+	}
 	tk.Eventually(m.t, "no process of the test is left", func() bool { return len(m.processes(m.home+"/")) == 0 })
 	logs, _ := filepath.Glob(filepath.Join(m.state, "runs/*/*/supervisor.log"))
 	for _, log := range logs {

@@ -50,7 +50,7 @@ func (p *pass) tidy(id string) {
 	}
 	defer release()
 	run, err := p.run(id)
-	if _, active := p.queue.ticketOf(id, run.step()); err != nil || active || !run.State.Done() {
+	if _, active := p.queue.ticketOf(id, run.step()); err != nil || !run.State.Done() || (active && len(run.Survivors) > 0) {
 		p.fail(id, err)
 		return
 	}

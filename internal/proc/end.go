@@ -54,17 +54,28 @@ func SignalAll(name, value string, signal syscall.Signal) (found int) {
 // EndMarked ends the other processes that carry mark, with their descendants,
 // and returns those that survive.
 func EndMarked(mark string) []Survivor {
-	return end(func() []process { return family(mark, false) })
+	return end(untilTwiceEmpty(func() []process { return family(mark, false) }))
 }
 
-// end signals what find returns until there is nothing left. It has to poll,
-// because only a parent is told when a process exits.
-func end(find func() []process) (survivors []Survivor) {
+func untilTwiceEmpty(scan func() []process) func() ([]process, bool) {
+	var empty bool
+	return func() ([]process, bool) {
+		found, wasEmpty := scan(), empty
+		empty = len(found) == 0
+		return found, empty && wasEmpty
+	}
+}
+
+// end signals what find returns until find is sure that nothing is left. One
+// empty scan is not enough: it misses the child of a process that forks and
+// exits meanwhile. It has to poll, because only a parent is told when a process exits.
+func end(find func() (alive []process, none bool)) (survivors []Survivor) {
 	start := time.Now()
 	asked := map[process]bool{}
 	for pause := time.Millisecond; ; pause = min(2*pause, 50*time.Millisecond) {
-		alive, first, elapsed := find(), len(asked) == 0, time.Since(start)
-		if len(alive) == 0 || (elapsed > Grace+killTime && !first) {
+		alive, none := find()
+		first, elapsed := len(asked) == 0, time.Since(start)
+		if none || (elapsed > Grace+killTime && (!first || len(alive) == 0)) {
 			for _, p := range alive {
 				now, _ := lookUp(p.pid)
 				survivors = append(survivors, Survivor{PID: p.pid, Started: p.started, Name: now.name})

@@ -63,9 +63,14 @@ func Run(ctx context.Context, cmd *exec.Cmd, mark string) (Result, error) {
 		result.Stopped = !child.exited && ctx.Err() != nil
 	}
 	if childrenLeft || !adopting {
-		result.Survivors = end(func() []process {
-			child.reap()
-			return family(mark, true)
+		scan := untilTwiceEmpty(func() []process { return family(mark, true) })
+		result.Survivors = end(func() ([]process, bool) {
+			childrenLeft := child.reap()
+			found, none := scan()
+			if adopting { // every descendant is or has a child of ours, and the kernel knows of those
+				none = len(found) == 0 && !childrenLeft
+			}
+			return found, none
 		})
 		child.reap()
 	}
