@@ -155,6 +155,7 @@ def test_old():
 	tk.Contains(t, m.deputy("logs", quits, "--stream=base"), "an earlier run", "test_old")
 	m.configure("", "", "")
 	m.passed("touch x", "--check=pytest -qq -k add")
+	m.passed(`printf 'def test_new():\n    assert 1 + 1 == 2\n' >test_z.py`, "--check=pytest -qq test_z.py")
 }
 
 func TestAPassedCheckThatProvesNothingBlocks(t *testing.T) {

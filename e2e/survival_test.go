@@ -144,13 +144,27 @@ func TestARunThatCannotBeLaunchedHarmsNoOther(t *testing.T) {
 
 func TestEditsAfterAnUnseenCrashAreNotUndone(t *testing.T) {
 	m := newMachine(t)
+	tk.Write(t, m.home, tk.Files{"mine": "", "notes/old.txt": ""})
 	id := m.start("--in-place", "touch agents; echo done that; echo $$ >~/pid; exec "+forever)
 	tk.Eventually(t, "the agent has spoken", func() bool { return strings.Contains(m.deputy("logs", id), "done that") })
 	m.awaitFile(m.home, "pid")
 	m.killDaemon()
 	m.killSupervisor(id)
-	tk.Sh(t, m.home, "kill -9 $(cat pid); touch -t 203701010000 shop/mine")
+	tk.Sh(t, m.home, "kill -9 $(cat pid); mv mine notes shop")
 
-	tk.Contains(t, m.deputy("status", id), "after the agent had ended, which cannot be told from its own in mine\n")
+	tk.Contains(t, m.deputy("status", id), "after the agent had ended, which cannot be told from its own in mine, notes/old.txt\n")
 	m.refused([]string{"apply", id, "--undo", "--yes"}, "conflict", "mine")
+}
+
+func TestEditsBeforeARoundThatWasNotRecordedAreNotUndone(t *testing.T) {
+	m := newMachine(t)
+	m.configure("max_snapshot_size: 10KB", "", "")
+	id := m.run(facts.Finished, "--in-place", "if [ $DEPUTY_ROUND = 1 ]; then echo agent >a.txt; else seq 9000 >big; fi").RunID
+	tk.Write(t, m.project, tk.Files{"a.txt": "mine\n"})
+	tk.Equal(t, "the second round", decode[api.Run](m, "follow-up", id).DiffIncomplete, true)
+	m.refused([]string{"apply", id, "--undo", "--yes"}, "not recorded")
+	m.configure("", "", "")
+	m.try("verify", id)
+	tk.Equal(t, "files", m.files(id), []string{"modified a.txt", "added big"})
+	m.refused([]string{"apply", id, "--undo", "--yes"}, "the agent's in a.txt;")
 }

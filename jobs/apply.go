@@ -45,7 +45,7 @@ type delivery struct {
 
 // Apply brings reviewed work into the project's files or onto a branch.
 func (s *Service) Apply(ctx context.Context, req api.ApplyRequest) (api.Run, error) {
-	return withTurn(ctx, s, api.OpApply, req.RunID, func(run Run) (api.Run, error) {
+	return withTurn(ctx, s, api.OpApply, req.RunID, func(ctx context.Context, run Run) (api.Run, error) {
 		to, err := targetOf(req)
 		if err := cmp.Or(err, run.atRest("applied"), run.hasEvidence(), run.hasWorkFor(to)); err != nil {
 			return api.Run{}, err

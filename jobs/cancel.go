@@ -13,7 +13,7 @@ import (
 // Cancel stores a request to stop, and waits a little for the run to end.
 func (s *Service) Cancel(ctx context.Context, req api.CancelRequest) (api.Run, error) {
 	by, why := api.CallerOf(ctx).Name, text.Line(text.Head(req.Reason, 4000), 1000)
-	run, err := withTurn(ctx, s, api.OpCancel, req.RunID, func(run Run) (Run, error) {
+	run, err := withTurn(ctx, s, api.OpCancel, req.RunID, func(_ context.Context, run Run) (Run, error) {
 		var refusal error
 		run, err := s.update(run.ID, func(r *Run) bool {
 			// Checked here, because auto_fix can start a round at any moment.

@@ -58,11 +58,9 @@ func (s *Service) runForEvidence(ctx context.Context, req api.EvidenceRequest) (
 		run, err = s.lookUp(ctx, api.OpEvidence, req.RunID)
 		return run, nil, err
 	}
-	run, err = withTurn(ctx, s, api.OpEvidence, req.RunID, func(run Run) (Run, error) {
+	run, err = withTurn(ctx, s, api.OpEvidence, req.RunID, func(ctx context.Context, run Run) (Run, error) {
 		if req.Round == 0 || req.Round == run.Round {
-			limited, cancel := context.WithTimeout(ctx, api.MaxWait)
-			defer cancel()
-			run, blind = s.look(limited, run)
+			run, blind = s.look(ctx, run)
 		}
 		return run, nil
 	})

@@ -22,7 +22,7 @@ func (s *Service) FollowUp(ctx context.Context, req api.FollowUpRequest) (api.Di
 	asked := req
 	asked.RunID, asked.IdempotencyKey = "", ""
 	request := event{Key: req.IdempotencyKey, Fingerprint: fingerprint(api.OpFollowUp, asked), Text: req.Feedback}
-	return s.once(ctx, api.OpFollowUp, req.RunID, request, func(run Run, request event) (func(*Run) bool, error) {
+	return s.once(ctx, api.OpFollowUp, req.RunID, request, func(ctx context.Context, run Run, request event) (func(*Run) bool, error) {
 		if len(req.Feedback) > maxFeedback {
 			return nil, api.Errorf(api.Limit, "feedback has %d bytes, and the limit is 1 MiB; shorten it", len(req.Feedback))
 		}
@@ -89,7 +89,7 @@ func validMaxRounds(asked int, c *config.Config) error {
 func (s *Service) Verify(ctx context.Context, req api.VerifyRequest) (api.Dispatched, error) {
 	asked := api.VerifyRequest{Checks: req.Checks}
 	request := event{Key: req.IdempotencyKey, Fingerprint: fingerprint(api.OpVerify, asked), Text: strings.Join(req.Checks, "\n")}
-	return s.once(ctx, api.OpVerify, req.RunID, request, func(run Run, request event) (func(*Run) bool, error) {
+	return s.once(ctx, api.OpVerify, req.RunID, request, func(_ context.Context, run Run, request event) (func(*Run) bool, error) {
 		if err := run.atRest("verified"); err != nil {
 			return nil, err
 		}
@@ -116,8 +116,8 @@ func (s *Service) Verify(ctx context.Context, req api.VerifyRequest) (api.Dispat
 }
 
 // once makes the change that admit returns, unless the request's key shows that it has been made.
-func (s *Service) once(ctx context.Context, op, ref string, request event, admit func(Run, event) (func(*Run) bool, error)) (api.Dispatched, error) {
-	return withTurn(ctx, s, op, ref, func(run Run) (api.Dispatched, error) {
+func (s *Service) once(ctx context.Context, op, ref string, request event, admit func(context.Context, Run, event) (func(*Run) bool, error)) (api.Dispatched, error) {
+	return withTurn(ctx, s, op, ref, func(ctx context.Context, run Run) (api.Dispatched, error) {
 		if err := requireKey(request.Key); err != nil {
 			return api.Dispatched{}, err
 		}
@@ -125,7 +125,7 @@ func (s *Service) once(ctx context.Context, op, ref string, request event, admit
 			return api.Dispatched{Run: s.view(run), Replayed: true}, err
 		}
 		request.By = api.CallerOf(ctx).Name
-		change, err := admit(run, request)
+		change, err := admit(ctx, run, request)
 		if err != nil {
 			return api.Dispatched{}, err
 		}

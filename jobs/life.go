@@ -97,7 +97,7 @@ func (r *Run) finishStep(status round.Status) {
 			r.CheckStatus, r.OnlyOldFailures = facts.CheckError, false
 		}
 	case r.DiffIncomplete || !r.UnrecordedSince.IsZero():
-		r.DiffIncomplete, r.UnrecordedSince = true, cmp.Or(r.UnrecordedSince, r.EndedAt, facts.Now())
+		r.DiffIncomplete, r.UnrecordedSince = true, cmp.Or(r.UnrecordedSince, status.UnwatchedSince, r.EndedAt, facts.Now())
 	case last != nil: // no agent started, so the files are as they were
 		r.Result, r.Folder, r.Drift = last.Result, last.Folder, last.Drift
 	}

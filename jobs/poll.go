@@ -9,11 +9,14 @@ import (
 	"github.com/deputy/deputy/internal/proc"
 )
 
-// endingTime is how long a call waits for a run that is already being ended.
-const endingTime = 2 * proc.Grace
+// endingTime is how long a call waits for a run that is already being ended,
+// long enough to learn of a process that cannot be.
+const endingTime = 4 * proc.Grace
 
 // Poll returns a run, once it is done or newer than the given revision, or the wait is over.
 func (s *Service) Poll(ctx context.Context, req api.PollRequest) (api.Run, error) {
+	ctx, cancel := context.WithTimeout(ctx, api.MaxWait) // finding the run may wait too
+	defer cancel()
 	run, err := s.lookUp(ctx, api.OpPoll, req.RunID)
 	if err != nil {
 		return api.Run{}, err

@@ -20,7 +20,7 @@ const (
 
 // Review records a verdict on the run's current tree.
 func (s *Service) Review(ctx context.Context, req api.ReviewRequest) (api.Run, error) {
-	return withTurn(ctx, s, api.OpReview, req.RunID, func(run Run) (api.Run, error) {
+	return withTurn(ctx, s, api.OpReview, req.RunID, func(ctx context.Context, run Run) (api.Run, error) {
 		if err := cmp.Or(run.inRound(req.Round), run.atRest("reviewed"), run.hasEvidence(), validReview(req)); err != nil {
 			return api.Run{}, err
 		}

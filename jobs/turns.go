@@ -2,6 +2,7 @@ package jobs
 
 import (
 	"context"
+	"errors"
 	"sync"
 
 	"github.com/deputy/deputy/internal/api"
@@ -49,7 +50,9 @@ func (t *turns) try(id string) (release func(), released <-chan struct{}) {
 }
 
 // withTurn authorizes a call, and runs it on the run as it is once no other such call is at work.
-func withTurn[Reply any](ctx context.Context, s *Service, op, ref string, call func(Run) (Reply, error)) (none Reply, err error) {
+func withTurn[Reply any](ctx context.Context, s *Service, op, ref string, call func(context.Context, Run) (Reply, error)) (none Reply, err error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, api.MaxWait, errors.New("it took longer than a call may; try again"))
+	defer cancel()
 	run, err := s.lookUp(ctx, op, ref)
 	if err != nil {
 		return none, err
@@ -62,5 +65,5 @@ func withTurn[Reply any](ctx context.Context, s *Service, op, ref string, call f
 	if run, err = s.run(run.ID); err != nil {
 		return none, err
 	}
-	return call(run)
+	return call(ctx, run)
 }

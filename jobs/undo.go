@@ -16,7 +16,7 @@ import (
 // Undo takes back a run's last apply, or else what it did in place. Without a
 // delivery number it only says what that would do, so that a repeat can never undo a second thing.
 func (s *Service) Undo(ctx context.Context, req api.UndoRequest) (api.Undone, error) {
-	return withTurn(ctx, s, api.OpUndo, req.RunID, func(run Run) (undone api.Undone, err error) {
+	return withTurn(ctx, s, api.OpUndo, req.RunID, func(ctx context.Context, run Run) (undone api.Undone, err error) {
 		switch {
 		case !run.State.Done():
 			return undone, api.Errorf(api.Conflict, "the run is %s; wait for it or cancel it first", run.State)

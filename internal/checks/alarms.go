@@ -10,16 +10,21 @@ import (
 	"github.com/deputy/deputy/internal/text"
 )
 
-const maxAlarms = 200
+const (
+	maxAlarms = 200
+	// runnerInitials holds the first byte of each form of runnerLine but pytest's.
+	runnerInitials = "=-{#FPRTnort0123456789✓"
+)
 
 var (
-	// runnerPrefixes start the lines by which a test runner's output is known, as do the matches of runnerLine.
-	runnerPrefixes = []string{
-		"=== ", "--- ", "ok ", "ok\t", "not ok ", "FAIL\t", "FAIL ", "PASS", "# ", "TAP version", "✓", "✔", "✖", "ℹ", "=====",
-		"Tests:", "Test Files", "RUN ", "running ", "test result:", "Ran ", `{"Time"`,
-	}
-	runnerLine = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\b\d+ failed\b|\.py::|^FAIL$`) })
-	alarm      = sync.OnceValue(func() *regexp.Regexp {
+	// runnerLine matches the lines by which a test runner's output is known. A script's own banners must not match.
+	runnerLine = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(=== (RUN|PAUSE|CONT|NAME) |--- (PASS|FAIL|SKIP): |(ok +|FAIL)\t|(PASS|FAIL)$|\{"Time"` + // Go
+			`|=+ (test session starts|FAILURES|ERRORS|short test summary)|(FAILED |ERROR )?\S+\.py::|=* ?\d+ (failed|passed)|Ran \d+ tests? in` + // Python
+			`|(PASS|FAIL) +\S+\.[cm]?[jt]sx?\b|Tests:? +\d|Test Files |RUN +v\d|TAP version |(not )?ok \d|1\.\.\d|[#ℹ] (tests|duration_ms) \d|[✓✔✖] .*ms\)$` + // JavaScript
+			`|running \d+ tests?$|test result: )`) // Rust
+	})
+	alarm = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`\b(FAIL(ED|URE)?|ERROR|[Ff]ailed)\b|\b[Ee]rror:|失败|失敗`)
 	})
 )
@@ -31,14 +36,14 @@ type alarms struct {
 	metRunner     bool
 }
 
+// read looks for words first, which spares nearly all lines the patterns.
 func (a *alarms) read(line []byte, root string) {
 	trimmed := bytes.TrimSpace(line)
 	has := func(word string) bool { return bytes.Contains(trimmed, []byte(word)) }
-	ofRunner := slices.ContainsFunc(runnerPrefixes, func(prefix string) bool { return bytes.HasPrefix(trimmed, []byte(prefix)) })
-	// Looking for these first spares nearly all lines the patterns.
-	suspect := !ofRunner && slices.ContainsFunc([]string{"FAIL", "ERROR", "ailed", "rror:", "失"}, has)
+	suspect := slices.ContainsFunc([]string{"FAIL", "ERROR", "ailed", "rror:", "失"}, has)
 	switch {
-	case ofRunner, suspect && runnerLine().Match(trimmed):
+	case len(trimmed) == 0, !suspect && a.metRunner && len(a.since) == 0:
+	case (strings.IndexByte(runnerInitials, trimmed[0]) >= 0 || has(".py::")) && runnerLine().Match(trimmed[:min(len(trimmed), 400)]):
 		if !a.metRunner {
 			a.before, a.metRunner = a.since, true
 		}

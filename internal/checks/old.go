@@ -43,6 +43,15 @@ func (o Outcome) News() string {
 			return text.Line(f.Test, 200) + " now also says " + text.Quote(line)
 		}
 	}
+	length := map[string]int{}
+	for _, test := range base.Report.Tests {
+		length[test.ID] = test.WholeLines
+	}
+	for _, test := range now.Report.Tests {
+		if test.WholeLines > length[test.ID] && length[test.ID] > 0 && !base.Unsteady[test.ID] { // its middle was not compared
+			return text.Line(test.ID, 200) + " now says more"
+		}
+	}
 	if line := firstNew(now.Lines.Alarms, base.Lines.Alarms); line != "" {
 		return "it now also prints " + text.Quote(line)
 	}

@@ -92,7 +92,8 @@ func (o Outcome) QuitHalfway() bool {
 		return false
 	}
 	now, base := o.Result.Report, o.Base.Report
-	return !base.StoppedEarly || now.Passed+now.Skipped < base.Passed+base.Failed+base.Skipped
+	ran := base.Passed + base.Failed + base.Skipped
+	return (ran > 0 && !base.StoppedEarly) || now.Passed+now.Skipped < ran
 }
 
 // NewPassing returns the added tests that pass.

@@ -2,6 +2,7 @@ package round
 
 import (
 	"slices"
+	"time"
 
 	"github.com/deputy/deputy/internal/facts"
 	"github.com/deputy/deputy/internal/proc"
@@ -28,6 +29,8 @@ type Status struct {
 	Comparing bool `json:"comparing,omitempty"`
 	// Mixed are the files of an in-place run in which the user's edits cannot be told from the agent's.
 	Mixed []string `json:"mixed,omitempty"`
+	// UnwatchedSince is the last sign of life of a supervisor whose death nobody saw.
+	UnwatchedSince time.Time `json:"unwatched_since,omitzero"`
 	// Lingering identifies the summary's Survivors.
 	Lingering []proc.Survivor `json:"lingering,omitempty"`
 

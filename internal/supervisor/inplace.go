@@ -4,9 +4,12 @@ import (
 	"cmp"
 	"context"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"time"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/deputy/deputy/internal/round"
 	"github.com/deputy/deputy/internal/text"
@@ -31,6 +34,10 @@ func (s *supervisor) continueInPlace(ctx context.Context, last round.Status) (no
 	}
 	s.noteMixed(last.Mixed)
 	if last.Changes == nil || !s.spec.UnrecordedSince.IsZero() {
+		for n := 1; n <= s.spec.Round; n++ { // the rounds that recorded nothing knew of these too
+			status, _ := s.dir.Sibling(round.Name(n, 0)).Status() // an unreadable one names none
+			s.noteMixed(status.Mixed)
+		}
 		if now, err = w.Snapshot(ctx); err != nil {
 			return now, err
 		}
@@ -51,14 +58,30 @@ func (s *supervisor) continueInPlace(ctx context.Context, last round.Status) (no
 // doubtEditsAfter deals with work that was not recorded when its agent ended:
 // whatever was written later may be the user's.
 func (s *supervisor) doubtEditsAfter(ctx context.Context, ended time.Time, tree string) error {
-	changed, err := s.workspace.Differences(ctx, s.workspace.Base.Tree, tree)
-	s.noteMixed(slices.DeleteFunc(changed, func(path string) bool {
-		for place := filepath.Join(s.workspace.Root, path); place != filepath.Dir(place); place = filepath.Dir(place) {
-			if info, err := os.Lstat(place); err == nil { // for a deleted file, its folder's time
-				return !info.ModTime().After(ended)
+	w := s.workspace
+	changed, err := w.Differences(ctx, w.Base.Tree, tree)
+	if len(changed) == 0 {
+		return err
+	}
+	base, err := w.Trees().Entries(ctx, w.Base.Tree)
+	oldFolders := map[string]bool{".": true}
+	for file := range base {
+		for dir := path.Dir(file); !oldFolders[dir]; dir = path.Dir(dir) {
+			oldFolders[dir] = true
+		}
+	}
+	s.noteMixed(slices.DeleteFunc(changed, func(file string) bool {
+		// A deleted file shows only in its folder, and so does one whose new folder was moved in.
+		for place, seen := file, false; !seen || !oldFolders[place]; place = path.Dir(place) {
+			var stat unix.Stat_t
+			if unix.Lstat(filepath.Join(w.Root, place), &stat) != nil && place != "." {
+				continue
+			}
+			if seen = true; time.Unix(stat.Ctim.Unix()).After(ended) { // unlike the time of modification, mv and cp -p do not keep it
+				return false
 			}
 		}
-		return false
+		return true
 	}))
 	return err
 }

@@ -164,6 +164,7 @@ func (s *supervisor) salvage(survivors []proc.Survivor) error {
 	if progress, err := s.dir.Status(); err == nil && progress.State != "" {
 		s.status = progress
 	}
+	s.status.UnwatchedSince = s.unwatchedSince
 	s.noteSurvivors(survivors)
 	lost := ending{facts.Lost, "its supervisor died (killed, out of memory, or the machine restarted) while the run was " + string(s.status.State)}
 	if forced, found := s.dir.Ending(); found {

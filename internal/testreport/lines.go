@@ -64,19 +64,22 @@ func isPlainASCII(s string) bool {
 }
 
 // excerpt gathers the start and the end of any number of lines, without the blank ones.
-type excerpt struct{ kept []byte }
+type excerpt struct {
+	kept  []byte
+	lines int // kept or not
+}
 
 func (e *excerpt) add(line string) {
 	if line = strings.TrimSpace(line); line == "" {
 		return
 	}
-	e.kept = append(append(e.kept, text.Clip(line, maxMessage)...), '\n')
+	e.kept, e.lines = append(append(e.kept, text.Clip(line, maxMessage)...), '\n'), e.lines+1
 	if len(e.kept) > 8*maxMessage {
 		e.kept = keepEnds(e.kept, 2*maxMessage)
 	}
 }
 
-func (e *excerpt) reset()         { e.kept = e.kept[:0] }
+func (e *excerpt) reset()         { e.kept, e.lines = e.kept[:0], 0 }
 func (e *excerpt) String() string { return string(e.kept) }
 
 type patternFunc = func() *regexp.Regexp

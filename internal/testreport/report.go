@@ -25,6 +25,8 @@ type Test struct {
 	File    string `json:"file,omitempty"`
 	Line    int    `json:"line,omitempty"`
 	Message string `json:"message,omitempty"`
+	// WholeLines counts the lines of a Message that was abridged.
+	WholeLines int `json:"whole_lines,omitempty"`
 }
 
 // Breakage is a failure outside any test: a suite did not build or load, or it crashed.

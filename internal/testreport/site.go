@@ -105,7 +105,9 @@ func (s site) explain(t *Test, c *cause) {
 	if t == nil || t.Message != "" {
 		return
 	}
-	t.Message = s.message(c.String())
+	if t.Message = s.message(c.String()); strings.Contains(t.Message, text.Gap) {
+		t.WholeLines = c.lines
+	}
 	if c.file != "" && s.owns(c.file) && s.spend(len(c.file)) {
 		t.File, t.Line = strings.Clone(s.path(c.file)), c.line
 	}
