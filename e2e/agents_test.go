@@ -4,9 +4,11 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"path/filepath"
 	"runtime"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/deputy/deputy/e2e/internal/model"
@@ -229,4 +231,21 @@ func TestCodexWithoutItsNode(t *testing.T) {
 	m.configure("", "", `codex: {env: {PATH: "${HOME}/bin"}}`)
 	tk.Contains(t, m.run(facts.Failed, "--agent", "codex", "anything").Reason, "exited with code 127", "node")
 	tk.Contains(t, m.deputy("doctor"), "does not start", "node")
+}
+
+// OpenCode runs share one SQLite database, and one that starts while another holds it gives up.
+func TestOpenCodeWhoseDatabaseIsLockedIsTriedAgain(t *testing.T) {
+	m := newMachine(t)
+	realAgents[2].install(m, model.Key, model.Step{Run: "echo started >>a.txt"}, model.Step{Say: "Done."})
+	m.run(facts.Finished, "--agent=opencode", "make the database")
+	database, err := os.OpenFile(filepath.Join(m.home, ".local/share/opencode/opencode.db"), os.O_RDWR, 0)
+	tk.Check(t, err)
+	defer database.Close()
+	tk.Check(t, syscall.FcntlFlock(database.Fd(), syscall.F_SETLK, &syscall.Flock_t{Type: syscall.F_WRLCK}))
+
+	id := m.start("--agent=opencode", "anything")
+	tk.Eventually(t, "it has given up once", func() bool { return strings.Contains(m.deputy("logs", id), "tried again") || m.status(id).Done })
+	database.Close()
+	run := m.wait(id, facts.Finished)
+	tk.Equal(t, "the file", tk.Read(t, run.WorkspacePath, "a.txt"), "a\nstarted\n")
 }

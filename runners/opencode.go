@@ -165,6 +165,13 @@ func (o opencode) decode(line []byte, r *Reader) {
 	}
 }
 
+// complaint finds a start that met another on the database that all runs share. The session's id is on every event.
+func (opencode) complaint(line string, r *Reader) {
+	if r.report.SessionID == "" && strings.Contains(line, "database is locked") {
+		r.report.Crowded = true
+	}
+}
+
 // stepFinished also finds the end of the turn, for which OpenCode has no event.
 func (opencode) stepFinished(part opencodePart, r *Reader) {
 	t := part.Tokens

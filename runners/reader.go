@@ -48,6 +48,8 @@ type Report struct {
 	Obstacle string
 	// SessionGone means that the CLI does not have the session that it was to resume.
 	SessionGone bool
+	// Crowded means that the CLI could not get at its own files, before it did anything.
+	Crowded bool
 }
 
 // decoder turns one CLI's lines into activity and a report.
@@ -132,6 +134,7 @@ func (r *Reader) event(line []byte, dropped int) {
 		r.emit(kindWarn, fmt.Sprintf("skipped an event of %d bytes; it is in the stdout log", len(line)+dropped))
 	case bytes.HasPrefix(line, []byte("{")):
 		r.decoder.decode(line, r)
+		r.report.Crowded = false
 	default:
 		r.plain(kindOutput)(line[:min(len(line), maxPlainLine)], max(0, len(line)-maxPlainLine))
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"sync"
@@ -18,7 +19,10 @@ import (
 	"github.com/deputy/deputy/runners"
 )
 
-const maxClaim = 4 << 10
+const (
+	maxClaim        = 4 << 10
+	maxCrowdedPause = 16 * time.Second
+)
 
 // follower reads an agent's output as it comes.
 type follower struct {
@@ -62,19 +66,32 @@ func (s *stream) Write(p []byte) (int, error) {
 	return len(p), s.activity.Flush()
 }
 
-// runAgent returns a nil error only if the agent ended its turn.
+// runAgent returns a nil error only if the agent ended its turn. A CLI that gave
+// up before it did any work is started again: that is still the round's one start.
 func (s *supervisor) runAgent(ctx context.Context, a agent) (runners.Report, error) {
-	report, err := s.startAgent(ctx, a)
-	if err == nil || s.spec.Session == "" || !report.SessionGone || report.Claim != "" || ctx.Err() != nil {
-		return report, err
+	session := s.spec.Session
+	for pause := time.Second; ; pause *= 2 {
+		report, err := s.startAgent(ctx, a)
+		switch {
+		case err == nil || ctx.Err() != nil || report.Claim != "":
+			return report, err
+		case report.SessionGone && session != "":
+			s.note("The agent's session was gone, so it started a new one, with the brief and the history.")
+			session, s.status.SessionID, s.spec.Spent = "", "", facts.Usage{}
+		case report.Crowded && pause <= maxCrowdedPause:
+			s.say("the agent's database is locked by another of its runs; it will be tried again")
+			select {
+			case <-time.After(pause/2 + rand.N(pause)): // so that the runs part
+			case <-ctx.Done():
+				return report, context.Cause(ctx)
+			}
+		default:
+			return report, err
+		}
+		if a, err = s.agentCommand(session); err != nil {
+			return report, err
+		}
 	}
-	// The CLI gave up before it asked the model anything, so this is still the round's one start.
-	s.note("The agent's session was gone, so it started a new one, with the brief and the history.")
-	s.status.SessionID, s.spec.Spent = "", facts.Usage{}
-	if a, err = s.agentCommand(""); err != nil {
-		return report, err
-	}
-	return s.startAgent(ctx, a)
 }
 
 func (s *supervisor) startAgent(ctx context.Context, a agent) (runners.Report, error) {
