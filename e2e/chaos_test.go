@@ -199,7 +199,11 @@ func (c *chaos) judge() {
 		}
 	}
 	c.stopAndCheckDatabase()
-	faults["leftover processes"] = strings.Fields(strings.Trim(fmt.Sprint(c.processes(c.home+"/")), "[]"))
+	for _, pid := range c.processes(c.home + "/") {
+		faults["leftover processes"] = append(faults["leftover processes"], fmt.Sprint(pid))
+		_ = syscall.Kill(pid, syscall.SIGTERM) // it may have ended meanwhile
+	}
+	c.stopped = true
 	c.t.Logf("endings: %v", states)
 	for _, fault := range []string{"double starts", "acknowledged runs missing", "wrong exit codes", "stuck runs", "leftover processes", "runs whose work is lost", "unexplained endings"} {
 		if found := faults[fault]; len(found) > 0 {
