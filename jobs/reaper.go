@@ -1,8 +1,11 @@
 package jobs
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -111,7 +114,8 @@ func (p *pass) fail(runID string, err error) {
 }
 
 // unfinished returns the runs that are not done. One whose record is damaged cannot be carried on.
-func (s *Service) unfinished() (runs []Run, err error) {
+func (s *Service) unfinished() ([]Run, error) {
+	byID := map[string]Run{} // one that moves on meanwhile is listed under two states
 	for _, state := range facts.States {
 		if state.Done() {
 			continue
@@ -120,9 +124,11 @@ func (s *Service) unfinished() (runs []Run, err error) {
 		if err != nil {
 			return nil, err
 		}
-		runs = append(runs, readable(some)...)
+		for _, run := range readable(some) {
+			byID[run.ID] = run
+		}
 	}
-	return runs, nil
+	return slices.SortedFunc(maps.Values(byID), func(a, b Run) int { return cmp.Compare(a.Seq, b.Seq) }), nil
 }
 
 func readable(runs []Run) (some []Run) {
