@@ -32,7 +32,7 @@ func ParseRole(name string) (Role, error) {
 // May reports whether the role includes an operation.
 func (r Role) May(op string) bool {
 	switch op {
-	case OpListProjects, OpPoll, OpTail, OpListRuns, OpEvidence, OpReview:
+	case OpListProjects, OpPoll, OpTail, OpListRuns, OpEvidence, OpReview, OpBootstrap, OpReadFile, OpSearchFiles:
 		return r == Owner || r == Dispatcher || r == Executor || r == Reviewer
 	case OpDispatch, OpCancel, OpVerify, OpFollowUp, OpApply:
 		return r == Owner || r == Dispatcher
@@ -67,7 +67,7 @@ func CallerOf(ctx context.Context) Caller {
 
 // OnlyReads reports whether an operation changes nothing and starts nothing.
 func OnlyReads(op string) bool {
-	return slices.Contains([]string{OpListProjects, OpPoll, OpTail, OpListRuns, OpEvidence, OpStatus, OpPatch}, op)
+	return slices.Contains([]string{OpListProjects, OpPoll, OpTail, OpListRuns, OpEvidence, OpBootstrap, OpReadFile, OpSearchFiles, OpStatus, OpPatch}, op)
 }
 
 type guardKey struct{}

@@ -31,6 +31,12 @@ const (
 	OpReview       = "review"
 	OpFollowUp     = "follow_up"
 	OpApply        = "apply"
+	OpBootstrap    = "bootstrap"
+	OpReadFile     = "read_file"
+	OpSearchFiles  = "search_files"
+	OpAnswer       = "answer"
+	OpEditFile     = "edit_file"
+	OpRunCommand   = "run_command"
 )
 
 // Service is what deputy does. Each call acts for the Caller in its context.

@@ -37,16 +37,18 @@ const (
 
 // Config is the owner's settings, with defaults filled in. It is never changed once loaded.
 type Config struct {
-	Listen         string   `yaml:"listen"`
-	AllowedHosts   []string `yaml:"allowed_hosts"`
-	MaxParallel    int      `yaml:"max_parallel"`
-	MaxRounds      int      `yaml:"max_rounds"`
-	MaxRoundsLimit int      `yaml:"max_rounds_limit"`
-	DefaultAgent   string   `yaml:"default_agent"`
-	Sandbox        string   `yaml:"sandbox"`
-	Timeout        Duration `yaml:"timeout"`
-	CheckTimeout   Duration `yaml:"check_timeout"`
-	MaxFileSize    Size     `yaml:"max_file_size"`
+	Listen         string    `yaml:"listen"`
+	AllowedHosts   []string  `yaml:"allowed_hosts"`
+	PublicURL      PublicURL `yaml:"public_url"`
+	Skills         []string  `yaml:"skills"` // folders whose skills every project has
+	MaxParallel    int       `yaml:"max_parallel"`
+	MaxRounds      int       `yaml:"max_rounds"`
+	MaxRoundsLimit int       `yaml:"max_rounds_limit"`
+	DefaultAgent   string    `yaml:"default_agent"`
+	Sandbox        string    `yaml:"sandbox"`
+	Timeout        Duration  `yaml:"timeout"`
+	CheckTimeout   Duration  `yaml:"check_timeout"`
+	MaxFileSize    Size      `yaml:"max_file_size"`
 	Limits         `yaml:",inline"`
 	Projects       map[string]Project `yaml:"projects"`
 	Agents         map[string]Agent   `yaml:"agents"`
@@ -70,6 +72,12 @@ func parse(file, source, machineID string) (*Config, error) {
 	}
 	if err := c.completeAgents(); err != nil {
 		return nil, err
+	}
+	for i, folder := range c.Skills {
+		if strings.TrimSpace(folder) == "" {
+			return nil, c.ErrorAt([]string{"skills"}, "item %d of skills is empty; name a folder, like ~/.agents/skills", i+1)
+		}
+		c.Skills[i] = c.resolvePath(folder)
 	}
 	if err := c.validate(); err != nil {
 		return nil, err

@@ -37,6 +37,7 @@ type Project struct {
 	Baseline     *bool             `yaml:"baseline"` // nil means true
 	ProveTests   bool              `yaml:"prove_tests"`
 	Allow        []string          `yaml:"allow"`
+	Direct       bool              `yaml:"direct"` // allows edit_file and run_command
 
 	ID  string `yaml:"-"`
 	Key string `yaml:"-"` // its key under projects
