@@ -21,8 +21,8 @@ var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 // Decode reads a file as editors save it (UTF-8 or UTF-16, with or without a
 // byte order mark, or GBK) and returns UTF-8 with \n line ends.
 func Decode(data []byte) (string, error) {
-	if enc := guessEncoding(data); enc != nil {
-		decoded, err := enc.NewDecoder().Bytes(data)
+	if enc := GuessEncoding(data); enc != UTF8 {
+		decoded, err := enc.Codec().NewDecoder().Bytes(data)
 		if err != nil || bytes.ContainsRune(decoded, utf8.RuneError) {
 			return "", errNotText
 		}
@@ -51,9 +51,32 @@ func Unfence(s string) string {
 	return before + "\n" + inside + "\n"
 }
 
-// guessEncoding returns nil for UTF-8 and for what it does not recognise.
-func guessEncoding(data []byte) encoding.Encoding {
-	littleEndian := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)
+// Encoding names a way to store text.
+type Encoding string
+
+// The encodings that GuessEncoding tells apart.
+const (
+	UTF8    Encoding = "UTF-8"
+	UTF16LE Encoding = "UTF-16LE"
+	UTF16BE Encoding = "UTF-16BE"
+	GBK     Encoding = "GBK"
+)
+
+// Codec converts between e and UTF-8. To it, a byte order mark is a character like any other.
+func (e Encoding) Codec() encoding.Encoding {
+	switch e {
+	case UTF16LE:
+		return unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
+	case UTF16BE:
+		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
+	case GBK:
+		return simplifiedchinese.GB18030 // which extends it
+	}
+	return encoding.Nop
+}
+
+// GuessEncoding returns UTF8 also for what it does not recognise.
+func GuessEncoding(data []byte) Encoding {
 	var zeros [2]int // at even and odd offsets: the high bytes of ASCII in UTF-16
 	for i, b := range data {
 		if b == 0 {
@@ -61,16 +84,18 @@ func guessEncoding(data []byte) encoding.Encoding {
 		}
 	}
 	switch {
-	case bytes.HasPrefix(data, []byte("\xff\xfe")), bytes.HasPrefix(data, []byte("\xfe\xff")):
-		return littleEndian // the mark overrides the byte order
+	case bytes.HasPrefix(data, []byte("\xff\xfe")):
+		return UTF16LE
+	case bytes.HasPrefix(data, []byte("\xfe\xff")):
+		return UTF16BE
 	case zeros[1] > zeros[0] && zeros[1] > len(data)/20:
-		return littleEndian
+		return UTF16LE
 	case zeros[0] > zeros[1] && zeros[0] > len(data)/20:
-		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
+		return UTF16BE
 	case !utf8.Valid(data) && looksLikeGBK(data):
-		return simplifiedchinese.GB18030
+		return GBK
 	}
-	return nil
+	return UTF8
 }
 
 // looksLikeGBK tells Chinese from Latin-1, which often decodes as GBK too:

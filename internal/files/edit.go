@@ -1,0 +1,217 @@
+package files
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"io"
+	"strings"
+
+	"github.com/rogpeppe/go-internal/diff"
+
+	"github.com/deputy/deputy/internal/api"
+	"github.com/deputy/deputy/internal/text"
+)
+
+// MaxEdit is the largest file that can be edited, before and after.
+const MaxEdit = 8 << 20
+
+// Edit asks for exactly one of: NewText in place of OldText, Content, or Delete.
+type Edit struct {
+	Path, OldText    string
+	NewText, Content *string
+	Delete           bool
+	SHA256           string // if set, what the file must have now
+}
+
+// Change is an edit that is worked out and not yet made.
+type Change struct {
+	Path          string // clean, from the root
+	Before, After string // the SHA-256 of the bytes on disk, or "" for no file
+	Diff          string // unified, of the decoded text, and of any length
+
+	root   Root
+	target string // Path without links
+	data   []byte
+}
+
+// Plan works out an edit, and writes nothing.
+func (r Root) Plan(ctx context.Context, e Edit) (*Change, error) {
+	if err := cmp.Or(ctx.Err(), e.validate()); err != nil {
+		return nil, err
+	}
+	t, err := r.open()
+	if err != nil {
+		return nil, err
+	}
+	defer t.close()
+	name, err := t.clean(e.Path)
+	if err != nil {
+		return nil, err
+	}
+	p, err := t.follow(name)
+	if err != nil {
+		return nil, err
+	}
+	defer p.close()
+	data, before, err := p.readToEdit()
+	if err != nil {
+		return nil, explain(name, err)
+	}
+	doc, err := parse(name, data)
+	switch {
+	case err != nil:
+		return nil, err
+	case e.SHA256 != "" && !strings.EqualFold(e.SHA256, before):
+		return nil, errChanged(name)
+	case before == "" && e.Content == nil:
+		return nil, api.Errorf(api.NotFound, "there is no %s; check the path, or give content to create it", text.Quote(name))
+	}
+	c := &Change{Path: name, Before: before, root: r, target: p.path}
+	var content string
+	if !e.Delete {
+		if content, err = e.apply(doc); err != nil {
+			return nil, err
+		}
+		if c.data, err = doc.encode(content); err != nil {
+			return nil, err
+		}
+		if len(c.data) > MaxEdit {
+			return nil, errTooLargeToEdit(name)
+		}
+		c.After = sum(c.data)
+	}
+	c.Diff = c.describe(doc, content)
+	return c, nil
+}
+
+func (e Edit) validate() error {
+	replaces := e.OldText != "" || e.NewText != nil
+	ways := 0
+	for _, given := range []bool{replaces, e.Content != nil, e.Delete} {
+		if given {
+			ways++
+		}
+	}
+	digest, err := hex.DecodeString(e.SHA256)
+	switch {
+	case e.Path == "" || strings.HasSuffix(e.Path, "/"):
+		return api.Errorf(api.InvalidArgument, "path %s names no file; give one such as src/main.go", text.Quote(e.Path))
+	case ways != 1:
+		return api.Errorf(api.InvalidArgument, "give exactly one of: old_text with new_text, content, or delete")
+	case replaces && e.OldText == "":
+		return api.Errorf(api.InvalidArgument, "old_text is empty; give the text to replace, or content alone to write the whole file")
+	case replaces && e.NewText == nil:
+		return api.Errorf(api.InvalidArgument, `new_text is missing; give "" to remove old_text`)
+	case e.SHA256 != "" && (err != nil || len(digest) != sha256.Size):
+		return api.Errorf(api.InvalidArgument, "sha256 %s is not 64 hex digits; give the one from read_file, or leave it out", text.Quote(e.SHA256))
+	}
+	return nil
+}
+
+// apply returns the text of the file after the edit.
+func (e Edit) apply(doc document) (content string, err error) {
+	addition := *cmp.Or(e.NewText, e.Content)
+	if len(addition) > MaxEdit {
+		return "", errTooLargeToEdit(doc.path)
+	}
+	if err := doc.accepts(addition); err != nil {
+		return "", err
+	}
+	if content = addition; strings.Contains(doc.text, "\n") { // or else there are no line ends to keep
+		content = withLF(addition)
+	}
+	if e.Content == nil {
+		if content, err = replace(doc.path, withLF(doc.text), withLF(e.OldText), content); err != nil {
+			return "", err
+		}
+	}
+	if holdsKey([]byte(content)) {
+		return "", api.Errorf(api.Forbidden, "the edit would put a private key into %s; keys are for the user to place", text.Quote(doc.path))
+	}
+	return withLineEndsOf(doc.text, content), nil
+}
+
+func (c *Change) describe(doc document, content string) string {
+	from, to := "a/"+c.Path, "b/"+c.Path
+	if c.Before == "" {
+		from = "/dev/null"
+	} else if c.After == "" {
+		to = "/dev/null"
+	}
+	if doc.encoding == binary {
+		return "Binary files " + from + " and " + to + " differ\n"
+	}
+	patch := diff.Diff(from, []byte(doc.text), to, []byte(content))
+	return strings.ToValidUTF8(string(bytes.TrimPrefix(patch, []byte("diff "+from+" "+to+"\n"))), "\ufffd")
+}
+
+// Sum returns the SHA-256 of a file, or "" if there is none.
+func (r Root) Sum(name string) (string, error) {
+	t, err := r.open()
+	if err != nil {
+		return "", err
+	}
+	defer t.close()
+	if name, err = t.clean(name); err != nil {
+		return "", err
+	}
+	p, err := t.follow(name)
+	if err != nil {
+		return "", err
+	}
+	defer p.close()
+	digest, err := p.sum()
+	return digest, explain(name, err)
+}
+
+func (p place) sum() (string, error) {
+	if p.info == nil {
+		return "", nil
+	}
+	f, _, err := p.open()
+	if err != nil {
+		return "", err
+	}
+	defer f.Close()
+	hash := sha256.New()
+	_, err = io.Copy(hash, f)
+	return hex.EncodeToString(hash.Sum(nil)), err
+}
+
+func (p place) readToEdit() (data []byte, digest string, err error) {
+	if p.info == nil {
+		return nil, "", nil
+	}
+	if data, err = p.readStart(MaxEdit + 1); err == nil && len(data) > MaxEdit {
+		err = errTooLargeToEdit(p.path)
+	}
+	return data, sum(data), err
+}
+
+// readStart returns at most limit bytes of the file at p.
+func (p place) readStart(limit int64) ([]byte, error) {
+	f, info, err := p.open()
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	data := bytes.NewBuffer(make([]byte, 0, min(info.Size(), limit)+bytes.MinRead))
+	_, err = data.ReadFrom(io.LimitReader(f, limit))
+	return data.Bytes(), err
+}
+
+func sum(data []byte) string {
+	digest := sha256.Sum256(data)
+	return hex.EncodeToString(digest[:])
+}
+
+func errChanged(name string) error {
+	return api.Errorf(api.Stale, "%s has changed since it was read; read it again, and base the edit on what it holds now", text.Quote(name))
+}
+
+func errTooLargeToEdit(name string) error {
+	return api.Errorf(api.Limit, "%s is or would be over %s, the most that can be edited; change it with a command, or delegate the work", text.Quote(name), text.Size(MaxEdit))
+}

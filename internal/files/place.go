@@ -1,0 +1,182 @@
+package files
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path"
+	"strings"
+	"syscall"
+
+	"github.com/deputy/deputy/internal/api"
+	"github.com/deputy/deputy/internal/text"
+)
+
+const maxLinks = 40
+
+var errSwapped = errors.New("it was replaced while it was being opened")
+
+// place is where a path leads.
+type place struct {
+	dir  *os.Root    // the last folder on the way that exists
+	name string      // the rest of the way: one name, unless folders are missing
+	path string      // from the root, without links
+	info fs.FileInfo // nil if nothing is there
+}
+
+func (p place) close() { p.dir.Close() }
+
+// follow returns what a clean path leads to.
+func (t *tree) follow(name string) (place, error) {
+	given := name
+	for range maxLinks {
+		p, target, err := t.walk(name)
+		if err != nil || target == "" {
+			return p, explain(given, err)
+		}
+		p.close()
+		var inside bool
+		if name, inside = t.relative(target); !inside || name == ".." || strings.HasPrefix(name, "../") {
+			return place{}, api.Errorf(api.Forbidden, "%s leads through a link to outside %s; only files inside that folder can be reached", text.Quote(given), t.names[0])
+		}
+	}
+	return place{}, explain(given, syscall.ELOOP)
+}
+
+// walk goes along a clean path until it ends or meets a link. Then p is that
+// link, and target is the path with the link replaced.
+func (t *tree) walk(name string) (p place, target string, err error) {
+	if name != t.exempt && hiddenPath(name) {
+		return p, "", errHidden(name)
+	}
+	if p.dir, err = t.top.OpenRoot("."); err != nil {
+		return p, "", err
+	}
+	for rest := name; ; {
+		p.name, rest, _ = strings.Cut(rest, "/")
+		p.path = path.Join(p.path, p.name)
+		p.info, err = p.dir.Lstat(p.name)
+		switch {
+		case errors.Is(err, fs.ErrNotExist):
+			return place{dir: p.dir, name: path.Join(p.name, rest), path: name}, "", nil
+		case err != nil:
+		case t.isPrivate(p.info):
+			err = errPrivate(name)
+		case p.info.Mode()&fs.ModeSymlink != 0:
+			if target, err = p.target(); err == nil {
+				return p, path.Join(target, rest), nil
+			}
+		case rest == "":
+			return p, "", nil
+		default:
+			var next *os.Root
+			if next, err = p.enter(); err == nil {
+				p.close()
+				p.dir = next
+				continue
+			}
+		}
+		p.close()
+		return place{}, "", err
+	}
+}
+
+// target returns where a link points: an absolute path, or one from the root.
+func (p place) target() (string, error) {
+	target, err := p.dir.Readlink(p.name)
+	if err != nil {
+		return "", errSwapped
+	}
+	if path.IsAbs(target) {
+		return target, nil
+	}
+	return path.Join(path.Dir(p.path), target), nil
+}
+
+// descend opens the folder at the end of a way that has no link in it.
+func (t *tree) descend(from *os.Root, way string) (*os.Root, error) {
+	at := from
+	for name := range strings.SplitSeq(path.Clean(way), "/") {
+		var next *os.Root
+		info, err := at.Lstat(name)
+		if err == nil && t.isPrivate(info) {
+			err = errPrivate(path.Clean(way))
+		} else if err == nil {
+			next, err = place{dir: at, name: name, info: info}.enter()
+		}
+		if at != from {
+			at.Close()
+		}
+		if err != nil {
+			return nil, err
+		}
+		at = next
+	}
+	return at, nil
+}
+
+// enter opens the folder that is at p.
+func (p place) enter() (*os.Root, error) {
+	if p.info == nil {
+		return nil, fs.ErrNotExist
+	}
+	if !p.info.IsDir() {
+		return nil, syscall.ENOTDIR
+	}
+	dir, err := p.dir.OpenRoot(p.name + "/.")
+	if err != nil {
+		return nil, swappedOr(err)
+	}
+	if info, err := dir.Stat("."); err != nil || !os.SameFile(info, p.info) {
+		dir.Close()
+		return nil, swappedOr(err)
+	}
+	return dir, nil
+}
+
+// open opens the regular file that is at p, and returns what it is like now.
+func (p place) open() (*os.File, fs.FileInfo, error) {
+	switch {
+	case p.info == nil:
+		return nil, nil, fs.ErrNotExist
+	case !p.info.Mode().IsRegular():
+		return nil, nil, api.Errorf(api.InvalidArgument, "%s is a %s; give the path of a regular file", text.Quote(p.path), kind(p.info.Mode()))
+	}
+	// The flags are for a FIFO or a terminal that has taken its place.
+	f, err := p.dir.OpenFile(p.name, os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOCTTY, 0)
+	if err != nil {
+		return nil, nil, swappedOr(err)
+	}
+	info, err := f.Stat()
+	if err != nil || !os.SameFile(info, p.info) || !info.Mode().IsRegular() {
+		f.Close()
+		return nil, nil, swappedOr(err)
+	}
+	return f, info, nil
+}
+
+// swappedOr returns err if it is about the file itself. One that os.Root made up, or
+// one that contradicts what was seen a moment ago, means that it was replaced.
+func swappedOr(err error) error {
+	errno, ok := errors.AsType[syscall.Errno](err)
+	if !ok || errno == syscall.ENOENT || errno == syscall.ENOTDIR || errno == syscall.ELOOP {
+		return errSwapped
+	}
+	return err
+}
+
+func kind(mode fs.FileMode) string {
+	switch {
+	case mode.IsRegular():
+		return "file"
+	case mode.IsDir():
+		return "folder"
+	case mode&fs.ModeSymlink != 0:
+		return "link"
+	case mode&fs.ModeNamedPipe != 0:
+		return "FIFO"
+	case mode&fs.ModeSocket != 0:
+		return "socket"
+	}
+	return "device"
+}
