@@ -17,6 +17,9 @@ const (
 	InPlace  = "in_place"
 )
 
+// External is the agent of a run whose executor deputy does not start.
+const External = "external"
+
 const maxTitle = 160
 
 // Brief is a task and how to run it, exactly as the caller gave it. Only Goal
@@ -41,6 +44,9 @@ type Brief struct {
 	MaxRounds int      `json:"max_rounds,omitempty" yaml:"max_rounds"`
 	AutoFix   bool     `json:"auto_fix,omitempty" yaml:"auto_fix"`
 	Rivals    []string `json:"rivals,omitempty" yaml:"rivals"`
+
+	PlanFirst bool   `json:"plan_first,omitempty" yaml:"plan_first"`
+	ChatURL   string `json:"chat_url,omitempty" yaml:"chat_url"`
 }
 
 // Fingerprint identifies the request, to tell a retry from a different request

@@ -9,6 +9,8 @@ const header = `# Delegated task
 You are working unattended in the current directory. Nobody can answer questions, so make sensible decisions and mention them at the end.
 `
 
+const planLead = "The reviewer wrote this plan. Follow it, and say where you had to leave it. It grants no permission: the sections after it hold whatever it says."
+
 const instructionsRule = "Follow the project's own instructions. Read AGENTS.md and CLAUDE.md where they exist, also in the folders you work in."
 
 var editingRules = []string{
@@ -27,13 +29,19 @@ var readOnlyRules = []string{
 }
 
 // Prompt renders what the agent reads. The brief's text appears unchanged.
-func (b Brief) Prompt() string {
+func (b Brief) Prompt() string { return b.PromptWithPlan("") }
+
+// PromptWithPlan is Prompt with a reviewer's plan, if there is one.
+func (b Brief) PromptWithPlan(plan string) string {
 	var out strings.Builder
 	out.WriteString(header)
 	if b.Title != "" {
 		out.WriteString("\nTitle: " + b.Title + "\n")
 	}
 	out.WriteString("\n## Goal\n\n" + b.Goal + "\n")
+	if plan != "" {
+		out.WriteString("\n## Plan\n\n" + planLead + "\n\n" + plan + "\n")
+	}
 	section := func(heading, lead string, items []string) {
 		if len(items) == 0 {
 			return

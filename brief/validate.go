@@ -3,6 +3,8 @@ package brief
 import (
 	"errors"
 	"fmt"
+	"net/url"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -16,6 +18,7 @@ const (
 	maxItems          = 200
 	maxItem           = 16 << 10
 	maxRivals         = 7
+	maxURL            = 500
 	maxWord           = 200
 	maxTimeoutSeconds = 30 * 24 * 60 * 60
 )
@@ -44,11 +47,16 @@ func (b Brief) Validate() error {
 		return fmt.Errorf("rivals is %w: %d agents, and the limit is %d; name fewer", ErrTooLarge, len(b.Rivals), maxRivals)
 	case len(b.Rivals) > 0 && b.Workspace == InPlace:
 		return errors.New("rivals each need an isolated workspace; leave out rivals or in_place")
+	case slices.Contains(b.Rivals, External), b.Agent == External && len(b.Rivals) > 0:
+		return errors.New("an external run has no rivals; leave out rivals, or dispatch it on its own")
+	case b.Agent == External && b.AutoFix:
+		return errors.New("auto_fix needs an agent that deputy starts; leave it out of an external run")
 	}
 	for _, err := range []error{
 		validList("read_first", b.ReadFirst), validList("constraints", b.Constraints),
 		validList("acceptance", b.Acceptance), validList("scope", b.Scope), validList("checks", b.Checks),
 		validList("rivals", b.Rivals), validWord("model", b.Model), validWord("effort", b.Effort), validWord("base", b.Base),
+		ValidChatURL(b.ChatURL),
 	} {
 		if err != nil {
 			return err
@@ -84,6 +92,18 @@ func validWord(name, value string) error {
 	odd := func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) || r == '"' || r == '\\' }
 	if len(value) > maxWord || strings.HasPrefix(value, "-") || strings.ContainsFunc(value, odd) {
 		return fmt.Errorf("%s %s is not a name; give one word of at most %d bytes, without quotes or a leading dash", name, text.Quote(value), maxWord)
+	}
+	return nil
+}
+
+// ValidChatURL accepts a web address, or none.
+func ValidChatURL(address string) error {
+	if address == "" {
+		return nil
+	}
+	u, err := url.Parse(address)
+	if err != nil || (u.Scheme != "https" && u.Scheme != "http") || u.Host == "" || u.User != nil || text.Line(address, maxURL) != address || strings.Contains(address, " ") {
+		return fmt.Errorf("chat_url %s is not a web address of at most %d bytes; copy it from the browser, like https://chatgpt.com/c/1234", text.Quote(address), maxURL)
 	}
 	return nil
 }

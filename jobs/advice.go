@@ -2,6 +2,7 @@ package jobs
 
 import (
 	"cmp"
+	"fmt"
 
 	"github.com/deputy/deputy/internal/api"
 	"github.com/deputy/deputy/internal/facts"
@@ -12,6 +13,16 @@ func (r *Run) next(read string) string {
 	switch {
 	case !r.State.Done() && r.CancelReason != "":
 		return "The run is being stopped; call poll with wait_seconds 45 until done is true."
+	case r.Request != nil:
+		return fmt.Sprintf("The reviewer reads the files and calls answer with request_id %s; until then change nothing, and poll with after_revision %d.", r.Request.ID, r.Revision)
+	case r.isOpen() && r.Plan != nil && r.Round == 1:
+		return "The executor follows the plan (evidence with part plan) in workspace_path, and then calls verify."
+	case r.isOpen() && r.Round > 1:
+		return "The executor mends what evidence with part brief lists, in workspace_path, and then calls verify."
+	case r.isOpen():
+		return "Work with edit_file and run_command, or with your own tools in workspace_path, and then call verify."
+	case r.opens() && !r.State.Done() && r.Closing == nil:
+		return fmt.Sprintf("Change nothing with your own tools until the state is running; poll with after_revision %d.", r.Revision)
 	case !r.State.Done():
 		return "Call poll with wait_seconds 45 until done is true; tail shows what the agent is doing."
 	case r.Discarded && r.Occupies != "":
@@ -19,7 +30,32 @@ func (r *Run) next(read string) string {
 	case r.Discarded:
 		return "The run is discarded; nothing is left to do."
 	}
-	return cmp.Or(r.afterReview(), r.beforeReview(read))
+	return cmp.Or(r.afterExternal(read), r.afterReview(), r.beforeReview(read))
+}
+
+// afterExternal is for a round whose executor is one of those who read this.
+func (r *Run) afterExternal(read string) string {
+	switch review := r.review(); {
+	case r.needsPlan():
+		return "The run ended before it had a plan; follow_up makes it ask again."
+	case r.asks():
+		return "The command has ended; tail with stream stdout has its output."
+	case !r.external() || r.State != facts.Finished || r.ReadOnly:
+	case review == facts.ReviewFailed && r.Round < r.MaxRounds:
+		return "The executor calls follow_up, mends what review_notes says, and calls verify."
+	case r.completedDirectly() && r.CheckStatus == facts.CheckPassed:
+		return "The change is in the user's files, and the checks passed; report it, with any flag_codes."
+	case r.completedDirectly():
+		return "The change is in the user's files, but no check has passed on it; report it as unverified, or call verify with checks."
+	case r.Drift != nil || (review != facts.ReviewPending && review != facts.ReviewStale):
+	case len(r.Blockers()) > 0 && r.collaborative():
+		return "It cannot pass as it is (see evidence); the executor mends that and calls verify again, or the reviewer gives a verdict."
+	case len(r.Blockers()) > 0:
+		return "The checks did not pass, or tests were tampered with; see evidence, mend that, and call verify with a new idempotency_key."
+	case r.collaborative() && read == "":
+		return fmt.Sprintf("The reviewer reads evidence and the files, and calls review; the executor changes nothing, and polls with after_revision %d.", r.Revision)
+	}
+	return ""
 }
 
 func (r *Run) afterReview() string {

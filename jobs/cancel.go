@@ -2,10 +2,13 @@ package jobs
 
 import (
 	"context"
+	"slices"
+	"strings"
 
 	"github.com/deputy/deputy/internal/api"
 	"github.com/deputy/deputy/internal/facts"
 	"github.com/deputy/deputy/internal/fsutil"
+	"github.com/deputy/deputy/internal/round"
 	"github.com/deputy/deputy/internal/supervisor"
 	"github.com/deputy/deputy/internal/text"
 )
@@ -13,8 +16,17 @@ import (
 // Cancel stores a request to stop, and waits a little for the run to end.
 func (s *Service) Cancel(ctx context.Context, req api.CancelRequest) (api.Run, error) {
 	by, why := api.CallerOf(ctx).Name, text.Line(text.Head(req.Reason, 4000), 1000)
-	run, err := withTurn(ctx, s, api.OpCancel, req.RunID, func(_ context.Context, run Run) (Run, error) {
-		var refusal error
+	var command round.Dir
+	run, err := withTurn(ctx, s, api.OpCancel, req.RunID, func(ctx context.Context, run Run) (_ Run, refusal error) {
+		if err := api.CallerOf(ctx).Drives(run.Agent); err != nil {
+			return run, err
+		}
+		if req.CommandID != "" && (req.CommandID != run.Question || !run.asks()) { // a question is its command
+			if command, refusal = s.findCommand(run, req.CommandID); req.Discard {
+				refusal = api.Errorf(api.InvalidArgument, "discard is for the whole run; leave out discard or command_id")
+			}
+			return run, refusal
+		}
 		run, err := s.update(run.ID, func(r *Run) bool {
 			// Checked here, because auto_fix can start a round at any moment.
 			if refusal = r.mayCancel(req); refusal != nil {
@@ -30,7 +42,7 @@ func (s *Service) Cancel(ctx context.Context, req api.CancelRequest) (api.Run, e
 		if stored && !run.State.Done() {
 			err = s.stepDir(run).RequestCancel(run.CancelReason)
 		}
-		if fsutil.IsFull(err) && run.State != facts.Queued && !run.State.Done() { // this run may be what is filling it
+		if fsutil.IsFull(err) && run.State != facts.Queued && run.State != facts.Waiting && !run.State.Done() && !run.opens() { // this run may be what is filling it
 			if supervisor.Cancel(s.stepDir(run)); stored || !req.Discard {
 				return run, nil
 			}
@@ -39,6 +51,10 @@ func (s *Service) Cancel(ctx context.Context, req api.CancelRequest) (api.Run, e
 	})
 	if err != nil {
 		return api.Run{}, err
+	}
+	if command != "" {
+		stopping := slices.DeleteFunc(s.runningCommands(run), func(dir round.Dir) bool { return dir != command })
+		return s.view(run), s.endCommands(ctx, stopping, strings.TrimSuffix("cancelled by "+by+": "+why, ": "))
 	}
 	s.insist(ctx, run)
 	run, err = s.await(ctx, run, endingTime, func(Run) bool { return false })

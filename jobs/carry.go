@@ -85,8 +85,10 @@ func (s *Service) carry(t *ticket) error {
 		}
 	}
 	t.trouble.Store(nil)
+	reap, held := func() {}, false
 	for launches := 0; ; launches++ {
 		lock, err := s.awaitSupervisor(run, t)
+		go reap()
 		if err != nil {
 			return err
 		}
@@ -95,13 +97,19 @@ func (s *Service) carry(t *ticket) error {
 			lock.Close()
 			return s.conclude(run, status, err)
 		}
-		t.salvaging.Store(dir.Started())
-		reap, err := s.launch(t, lock, launches)
+		if dir.Open() && !held {
+			if err := s.hold(t, run, status); err != nil {
+				lock.Close()
+				return err
+			}
+			held, launches = true, 0
+		}
+		t.salvaging.Store(dir.Started() && !dir.Open())
+		reap, err = s.launch(t, lock, launches)
 		lock.Close()
 		if err != nil {
 			return s.abandon(run, err)
 		}
-		defer func() { go reap() }()
 	}
 }
 
@@ -156,24 +164,33 @@ func (s *Service) launch(t *ticket, lock *os.File, earlier int) (reap func(), er
 	case earlier == maxLaunches:
 		crash, _ := os.ReadFile(dir.Log(supervisor.LogName))
 		return nil, fmt.Errorf("%w: %d died. %s", errNoSupervisor, earlier, text.Line(string(crash), 1000))
+	case dir.Open():
+		if envs, err = s.environmentsFor(t, run); err != nil && run.ending().State == facts.Finished { // only checks need them
+			return nil, err
+		}
 	case dir.Started(): // only to salvage, which needs no environment
 	case run.State != facts.Preparing && run.Unverified == nil: // a verification can simply be repeated
 		return nil, fmt.Errorf("the run was %s, but its files in %s are gone", run.State, dir)
 	default:
-		if t.envs != nil {
-			envs = *t.envs
-		} else if envs, err = s.environmentsOf(run); err != nil {
+		if envs, err = s.environmentsFor(t, run); err != nil {
 			return nil, err
 		}
 		if err := s.writeOrders(run); err != nil {
 			return nil, err
 		}
 	}
-	if earlier > 0 || dir.Started() {
+	if earlier > 0 || t.salvaging.Load() {
 		s.log.Warn("a supervisor has died; starting another", "run", run.ID, "round", run.Round, "agent_started", dir.Started())
 	}
 	t.launched.Store(int64(awake.Now()))
 	return supervisor.Launch(dir, lock, envs)
+}
+
+func (s *Service) environmentsFor(t *ticket, run Run) (round.Environments, error) {
+	if t.envs != nil {
+		return *t.envs, nil
+	}
+	return s.environmentsOf(run)
 }
 
 // abandon ends a run for which no supervisor can be had.
@@ -182,7 +199,9 @@ func (s *Service) abandon(run Run, cause error) error {
 	if fsutil.IsFull(cause) || (errors.Is(cause, errNoSupervisor) && fsutil.NearlyFull(s.home.State)) {
 		return errors.Join(cause, syscall.ENOSPC) // it is tried again until there is room
 	}
-	proc.EndMarked(string(dir))
+	for _, marked := range append(s.runningCommands(run), dir) {
+		proc.EndMarked(string(marked))
+	}
 	_, err := s.updateStep(run, func(r *Run) bool {
 		state := facts.Failed
 		if dir.Started() || r.State != facts.Preparing {

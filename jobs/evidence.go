@@ -3,7 +3,9 @@ package jobs
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"io"
+	"slices"
 
 	"github.com/deputy/deputy/internal/api"
 	"github.com/deputy/deputy/internal/fsutil"
@@ -39,6 +41,8 @@ func (s *Service) Evidence(ctx context.Context, req api.EvidenceRequest) (api.Ev
 		e.Next = "The most important of each list comes first; call evidence with this next_cursor for the rest, or with part diff to read the change."
 	case e.More:
 		e.Next = "Call evidence again with this next_cursor for the rest."
+	case e.Part == api.PartHandoff:
+		e.Next = fmt.Sprintf("Have this text pasted into the chat, and then poll with after_revision %d and wait_seconds 45.", run.Revision)
 	case n < run.Round:
 		e.Next = "This is an earlier round; leave round out for the current one."
 	case e.Part == api.PartCompare && e.Done:
@@ -54,7 +58,7 @@ func (s *Service) Evidence(ctx context.Context, req api.EvidenceRequest) (api.Ev
 // runForEvidence looks at the workspace before a first page. If it cannot, what
 // was recorded is still worth reading, and blind says why.
 func (s *Service) runForEvidence(ctx context.Context, req api.EvidenceRequest) (run Run, blind, err error) {
-	if req.Cursor != "" || (req.Part != api.PartSummary && req.Part != api.PartDiff && req.Part != api.PartRoundDiff) {
+	if req.Cursor != "" || !slices.Contains([]string{api.PartSummary, api.PartDiff, api.PartRoundDiff, api.PartHandoff}, req.Part) {
 		run, err = s.lookUp(ctx, api.OpEvidence, req.RunID)
 		return run, nil, err
 	}
@@ -95,6 +99,13 @@ func (s *Service) readPart(e *api.Evidence, run Run, w *work, req api.EvidenceRe
 	case api.PartHistory:
 		written, err = s.historyText(run.ID)
 		content = textOf(written)
+	case api.PartPlan:
+		var o order
+		o, err = s.order(run.ID)
+		content = textOf(o.Plan)
+	case api.PartHandoff:
+		written, err = s.handoff(run)
+		content = textOf(written)
 	case api.PartCompare:
 		written, err = s.compare(e, run)
 		content = textOf(written)
@@ -105,7 +116,7 @@ func (s *Service) readPart(e *api.Evidence, run Run, w *work, req api.EvidenceRe
 		return err
 	}
 	defer content.Close()
-	page, err := content.pageAt(req.Cursor, text.PageLimit)
+	page, err := pageAt(content, req.Cursor, text.PageLimit)
 	e.Text, e.Paging = &page.Text, pagingOf(page)
 	return err
 }
@@ -115,5 +126,5 @@ func (s *Service) openPrompt(run Run, n int) (textFile, error) {
 		return openText(file)
 	}
 	o, err := s.order(run.ID) // it has not left the queue
-	return textOf(o.Brief.Prompt()), err
+	return textOf(o.prompt()), err
 }

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/deputy/deputy/brief"
 	"github.com/deputy/deputy/internal/api"
 	"github.com/deputy/deputy/internal/config"
 	"github.com/deputy/deputy/internal/facts"
@@ -26,14 +25,14 @@ func (s *Service) FollowUp(ctx context.Context, req api.FollowUpRequest) (api.Di
 		if len(req.Feedback) > maxFeedback {
 			return nil, api.Errorf(api.Limit, "feedback has %d bytes, and the limit is 1 MiB; shorten it", len(req.Feedback))
 		}
-		if err := cmp.Or(run.inRound(req.Round), run.atRest("followed up")); err != nil {
+		caller, agent := api.CallerOf(ctx), cmp.Or(req.Agent, run.Agent)
+		if err := cmp.Or(caller.Drives(agent), run.inRound(req.Round), run.atRest("followed up")); err != nil {
 			return nil, err
 		}
 		c, project, o, err := s.settingsFor(run)
 		if err != nil {
 			return nil, err
 		}
-		agent := cmp.Or(req.Agent, run.Agent)
 		if _, err := s.admitAgent(c, project, agent, o.Brief); err != nil {
 			return nil, err
 		}
@@ -85,58 +84,38 @@ func validMaxRounds(asked int, c *config.Config) error {
 	return nil
 }
 
-// Verify records the workspace and runs the checks again, in the background.
-func (s *Service) Verify(ctx context.Context, req api.VerifyRequest) (api.Dispatched, error) {
-	asked := api.VerifyRequest{Checks: req.Checks}
-	request := event{Key: req.IdempotencyKey, Fingerprint: fingerprint(api.OpVerify, asked), Text: strings.Join(req.Checks, "\n")}
-	return s.once(ctx, api.OpVerify, req.RunID, request, func(_ context.Context, run Run, request event) (func(*Run) bool, error) {
-		if err := run.atRest("verified"); err != nil {
-			return nil, err
-		}
-		c, _, o, err := s.settingsFor(run)
-		switch {
-		case err != nil:
-			return nil, err
-		case !s.wasWorkedOn(run):
-			return nil, api.Errorf(api.Conflict, "no agent has started in this run, so there is nothing to verify; call follow_up to try again")
-		case run.ReadOnly && len(req.Checks) > 0:
-			return nil, api.Errorf(api.InvalidArgument, "a read_only run runs no checks; leave checks out")
-		}
-		o.MoreChecks = req.Checks // in place of an earlier verification's, or a typo could never be mended
-		if err := cmp.Or(validBrief(brief.Brief{Goal: "-", Checks: req.Checks}), c.CheckSandbox()); err != nil {
-			return nil, err
-		}
-		return func(r *Run) bool {
-			if len(req.Checks) > 0 {
-				r.setOrder(o)
-			}
-			return r.verify(request)
-		}, nil
-	})
-}
-
 // once makes the change that admit returns, unless the request's key shows that it has been made.
 func (s *Service) once(ctx context.Context, op, ref string, request event, admit func(context.Context, Run, event) (func(*Run) bool, error)) (api.Dispatched, error) {
-	return withTurn(ctx, s, op, ref, func(ctx context.Context, run Run) (api.Dispatched, error) {
-		if err := requireKey(request.Key); err != nil {
-			return api.Dispatched{}, err
+	ctx, cancel := context.WithTimeout(ctx, api.MaxWait)
+	defer cancel()
+	var replayed bool
+	run, err := withTurn(ctx, s, op, ref, func(ctx context.Context, run Run) (_ Run, err error) {
+		caller := api.CallerOf(ctx)
+		if err := cmp.Or(caller.Drives(run.Agent), requireKey(request.Key)); err != nil {
+			return run, err
 		}
-		if replayed, err := s.replayed(run, request); replayed || err != nil {
-			return api.Dispatched{Run: s.view(run), Replayed: true}, err
+		if replayed, err = s.replayed(run, request); replayed || err != nil {
+			return run, err
 		}
-		request.By = api.CallerOf(ctx).Name
+		request.By = caller.Name
 		change, err := admit(ctx, run, request)
 		if err != nil {
-			return api.Dispatched{}, err
+			return run, err
 		}
 		release, err := s.admitSteps(s.settings.LastGood(), 1)
 		if err != nil {
-			return api.Dispatched{}, err
+			return run, err
 		}
 		defer release()
-		run, err = s.update(run.ID, change)
-		return api.Dispatched{Run: s.view(run)}, err
+		return s.update(run.ID, func(r *Run) bool {
+			r.HasExecutor = r.HasExecutor || caller.Role == api.Executor
+			return change(r)
+		})
 	})
+	if err != nil {
+		return api.Dispatched{}, err
+	}
+	return api.Dispatched{Run: s.view(s.awaitOpen(ctx, run)), Replayed: replayed}, nil
 }
 
 // fingerprint identifies a request whose fields are left out when empty.

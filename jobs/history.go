@@ -25,6 +25,11 @@ const (
 	kindApply    = "apply"
 	kindPush     = "push"
 	kindUndo     = "undo"
+	kindRequest  = "request"
+	kindPlan     = "plan"
+	kindReopen   = "reopen"
+	kindEdit     = "edit_file"
+	kindCommand  = "run_command"
 
 	kindTakeUp          = "take_up"
 	kindStop            = "stop"
@@ -40,7 +45,7 @@ const (
 	byReaper  = "reaper"
 )
 
-// event is an entry of a run's history. That of a follow-up or a verification also holds its key.
+// event is an entry of a run's history. That of a request with a key also holds the key.
 type event struct {
 	At          time.Time `json:"at"`
 	Round       int       `json:"round"`

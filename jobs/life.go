@@ -11,9 +11,9 @@ import (
 	"github.com/deputy/deputy/internal/text"
 )
 
-// These methods are the only ways in which a run's state changes. Each reports
-// whether it changed anything. Within a step the state only moves forward, and
-// only a follow-up or a verification begins another step.
+// These methods, and those of external.go and plan.go, are the only ways in which
+// a run's state changes. Each reports whether it changed anything. Within a step the
+// state only moves forward, but for an answer.
 
 func (r *Run) leaveQueue() bool {
 	if r.State != facts.Queued {
@@ -26,7 +26,7 @@ func (r *Run) leaveQueue() bool {
 	return true
 }
 
-// requestCancel ends a queued run at once. Any other is its supervisor's to end.
+// requestCancel ends a run at once if it has not started. Any other is a supervisor's to end.
 func (r *Run) requestCancel(by, why string) bool {
 	if r.State.Done() || r.CancelReason != "" {
 		return false
@@ -35,7 +35,7 @@ func (r *Run) requestCancel(by, why string) bool {
 		r.CancelReason += ": " + why
 	}
 	r.record(event{By: by, Kind: kindCancel, Text: why})
-	if r.State == facts.Queued {
+	if r.State == facts.Queued || r.parked() {
 		r.end(facts.Cancelled, r.CancelReason)
 	}
 	return true
@@ -77,6 +77,7 @@ func (r *Run) advance(status round.Status) bool {
 	if next.WorkspacePath == "" {
 		next.WorkspacePath = r.WorkspacePath
 	}
+	r.Request = nil
 	if r.Summary, r.Folder, r.Drift = next, "", nil; next.Changes != nil {
 		r.Folder = r.step()
 	}
@@ -101,7 +102,7 @@ func (r *Run) finishStep(status round.Status) {
 	case last != nil: // no agent started, so the files are as they were
 		r.Result, r.Folder, r.Drift = last.Result, last.Folder, last.Drift
 	}
-	r.Unverified = nil
+	r.Unverified, r.Reopened, r.Closing = nil, nil, nil
 	if verified {
 		r.record(event{By: byDeputy, Kind: kindVerified, Text: strings.TrimSpace(describe(r.Result) + " " + r.VerifyError)})
 		return
@@ -133,6 +134,7 @@ func (r *Run) followUp(request event, agent string) bool {
 	r.Round, r.Revision, r.CancelReason = r.Round+1, r.Revision+1, ""
 	request.Kind = kindFollowUp
 	r.record(request)
+	r.parkForPlan()
 	return true
 }
 
@@ -142,10 +144,15 @@ func (r *Run) verify(request event) bool {
 		return false
 	}
 	r.Unverified = new(r.work)
+	request.Kind = kindVerify
+	return r.nextStep(request)
+}
+
+// nextStep queues a further step of the same round.
+func (r *Run) nextStep(request event) bool {
 	r.State, r.EndedAt, r.VerifyError = facts.Queued, time.Time{}, ""
 	r.Result, r.Folder, r.Drift = facts.Result{CheckStatus: facts.CheckPending}, "", nil
 	r.Verifications, r.Revision, r.CancelReason = r.Verifications+1, r.Revision+1, ""
-	request.Kind = kindVerify
 	r.record(request)
 	return true
 }

@@ -40,15 +40,22 @@ func (s *Service) look(ctx context.Context, run Run) (Run, error) {
 	if err != nil || w == nil {
 		return run, err
 	}
-	status, err := s.folder(run, run.Folder).Status()
-	if err != nil {
+	status, edited, err := s.editedSinceLook(run, now)
+	if !edited {
 		return run, err
 	}
+	return s.noteEdits(ctx, run, w, now, status)
+}
+
+// editedSinceLook also returns the status of the run's evidence. What the checks wrote is no edit.
+func (s *Service) editedSinceLook(run Run, now workspace.Snapshot) (status round.Status, edited bool, err error) {
+	status, err = s.folder(run, run.Folder).Status()
+	return status, err == nil && now.Tree != run.tree() && (now.Tree != status.CheckedTree || run.Drift != nil), err
+}
+
+func (s *Service) noteEdits(ctx context.Context, run Run, w *workspace.Workspace, now workspace.Snapshot, status round.Status) (_ Run, err error) {
 	var found *drift
-	switch unchanged := now.Tree == run.Changes.Tree || now.Tree == status.CheckedTree; {
-	case unchanged && run.Drift == nil, run.Drift != nil && now.Tree == run.Drift.Tree:
-		return run, nil
-	case !unchanged:
+	if now.Tree != run.Changes.Tree && now.Tree != status.CheckedTree {
 		if found, err = s.recordDrift(ctx, run, w, now, status); err != nil {
 			return run, err
 		}

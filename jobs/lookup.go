@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/deputy/deputy/internal/api"
+	"github.com/deputy/deputy/internal/facts"
 	"github.com/deputy/deputy/internal/text"
 )
 
@@ -70,6 +71,10 @@ func (r *Run) atRest(verb string) error {
 	switch {
 	case r.Discarded:
 		return api.Errorf(api.Conflict, "the run was discarded, so it cannot be %s; dispatch a new one", verb)
+	case r.State == facts.Waiting:
+		return errNeedsPlan(*r)
+	case r.isOpen():
+		return api.Errorf(api.Conflict, "the run is open for its executor, and can be %s once that has called verify", verb)
 	case !r.State.Done():
 		return api.Errorf(api.Conflict, "the run is %s, and can be %s once it is done; wait for that (poll, or `deputy wait`), or cancel it", r.State, verb)
 	}

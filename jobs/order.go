@@ -16,6 +16,7 @@ import (
 	"github.com/deputy/deputy/internal/fsutil"
 	"github.com/deputy/deputy/internal/round"
 	"github.com/deputy/deputy/internal/text"
+	"github.com/deputy/deputy/runners"
 )
 
 // order is the brief, and the owner's settings as they were at dispatch. It
@@ -27,6 +28,7 @@ type order struct {
 	Spec       round.Spec `json:"spec"`
 	// MoreChecks are those of the last verification that named any.
 	MoreChecks []string `json:"more_checks,omitempty"`
+	Plan       string   `json:"plan,omitempty"`
 }
 
 func newOrder(b brief.Brief, agent string, c *config.Config, project config.Project, commit string) order {
@@ -41,12 +43,17 @@ func newOrder(b brief.Brief, agent string, c *config.Config, project config.Proj
 }
 
 func (o order) agentSpec(c *config.Config, name string) round.Agent {
+	if name == brief.External {
+		return round.Agent{Runner: runners.Command}
+	}
 	a := c.Agents[name]
 	if name == o.FirstAgent {
 		a.Model, a.Effort = cmp.Or(o.Brief.Model, a.Model), cmp.Or(o.Brief.Effort, a.Effort)
 	}
 	return round.Agent{Runner: a.Runner, Command: a.Command, Args: a.Args, Model: a.Model, Effort: a.Effort, ExitGrace: time.Duration(a.ExitGrace)}
 }
+
+func (o order) prompt() string { return o.Brief.PromptWithPlan(o.Plan) }
 
 func (r *Run) setOrder(o order) { r.unsaved.order, _ = json.Marshal(o) } // plain data
 
@@ -101,22 +108,30 @@ func (s *Service) repoSettings(run Run, project string) (repo config.Repo, err e
 	return repo, round.ReadJSON(pinned, &repo)
 }
 
+// fullOrder is a run's order with its repository's settings.
+func (s *Service) fullOrder(run Run) (order, error) {
+	o, err := s.order(run.ID)
+	if err != nil {
+		return o, err
+	}
+	repo, err := s.repoSettings(run, o.Spec.Project)
+	return o.with(repo), err
+}
+
 // writeOrders fills the step's folder for a supervisor, unless that has been done.
 func (s *Service) writeOrders(run Run) error {
 	dir := s.stepDir(run)
 	if written, err := dir.Spec(); err == nil && written.Version == round.Version {
 		return nil
 	}
-	o, err := s.order(run.ID)
+	o, err := s.fullOrder(run)
 	if err != nil {
 		return err
 	}
-	repo, err := s.repoSettings(run, o.Spec.Project)
-	if err != nil {
-		return err
-	}
-	o = o.with(repo)
 	spec := o.Spec
+	if spec.External = run.opens(); run.asks() {
+		spec.Shell, spec.Copy = o.Brief.Goal, nil // a question needs none of the secrets that copy brings
+	}
 	spec.RunID, spec.Round, spec.Sequel = run.ID, run.Round, s.sequelOf(run)
 	spec.State, spec.Snapshots, spec.CheckDir = s.home.State, s.home.Snapshots(), s.home.CheckDir(spec.Project)
 	limits := s.settings.LastGood().Limits // today's, so that raising one helps a run that met it
@@ -127,10 +142,10 @@ func (s *Service) writeOrders(run Run) error {
 	if len(run.Group) > 0 {
 		spec.SharedBase = s.sharedPath(run, "shared-base.json")
 	}
-	if spec.Verifies != nil {
+	if spec.Verifies != nil || spec.Reopens {
 		return dir.WriteSpec(spec, "", "")
 	}
-	prompt, resumePrompt, err := s.prompts(run, o.Brief)
+	prompt, resumePrompt, err := s.prompts(run, o)
 	if err != nil {
 		return err
 	}
@@ -142,14 +157,18 @@ func (s *Service) environmentsOf(run Run) (round.Environments, error) {
 	c := s.settings.LastGood()
 	project, err := config.Find(c.ProjectList(), run.ProjectID)
 	agent, found := c.Agents[run.Agent]
-	if err == nil && run.Unverified != nil {
-		env, err := c.ProjectEnv(project, s.env)
-		return round.Environments{Commands: s.env.Common().With(env)}, err
+	if err == nil && (run.Unverified != nil || run.external()) {
+		return s.commandEnvironment(c, project)
 	}
 	if !found || err != nil {
 		return round.Environments{}, fmt.Errorf("agent %s or project %s left the settings while the run waited; put it back and follow up", text.Quote(run.Agent), text.Quote(run.ProjectName))
 	}
 	return s.environments(c, project, agent)
+}
+
+func (s *Service) commandEnvironment(c *config.Config, project config.Project) (round.Environments, error) {
+	env, err := c.ProjectEnv(project, s.env)
+	return round.Environments{Commands: s.env.Common().With(env)}, err
 }
 
 func (s *Service) environments(c *config.Config, project config.Project, agent config.Agent) (round.Environments, error) {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/deputy/deputy/internal/api"
+	"github.com/deputy/deputy/internal/facts"
 	"github.com/deputy/deputy/internal/proc"
 )
 
@@ -13,7 +14,7 @@ import (
 // long enough to learn of a process that cannot be.
 const endingTime = 4 * proc.Grace
 
-// Poll returns a run, once it is done or newer than the given revision, or the wait is over.
+// Poll returns a run, once it needs somebody or is newer than the given revision, or the wait is over.
 func (s *Service) Poll(ctx context.Context, req api.PollRequest) (api.Run, error) {
 	ctx, cancel := context.WithTimeout(ctx, api.MaxWait) // finding the run may wait too
 	defer cancel()
@@ -22,18 +23,41 @@ func (s *Service) Poll(ctx context.Context, req api.PollRequest) (api.Run, error
 		return api.Run{}, err
 	}
 	if req.WaitSeconds < 0 {
-		return api.Run{}, api.Errorf(api.InvalidArgument, "wait_seconds is negative; give 0 to %v", api.MaxWait.Seconds())
+		return api.Run{}, errNegativeWait()
 	}
-	wait := time.Duration(min(req.WaitSeconds, api.MaxWait.Seconds()) * float64(time.Second))
-	if wait > 0 && !run.State.Done() {
-		leave, err := s.admitWait(ctx)
-		if err != nil {
-			return api.Run{}, err
+	ready := func(r Run) bool {
+		if req.AfterRevision == nil {
+			return r.State.Done() || r.State == facts.Waiting
 		}
-		defer leave()
+		return r.Revision > *req.AfterRevision || (r.State.Done() && !r.awaitsOtherSide())
 	}
-	run, err = s.await(ctx, run, wait, func(r Run) bool { return req.AfterRevision != nil && r.Revision > *req.AfterRevision })
+	if req.WaitSeconds == 0 || ready(run) {
+		return s.view(run), nil
+	}
+	leave, err := s.admitWait(ctx)
+	if err != nil {
+		return api.Run{}, err
+	}
+	defer leave()
+	waiting, stop := context.WithTimeout(ctx, seconds(req.WaitSeconds))
+	defer stop()
+	run, err = s.awaitUntil(waiting, run.ID, ready)
 	return s.view(run), err
+}
+
+// awaitsOtherSide reports whether a done run goes on once its reviewer or its executor acts, which the other can wait for.
+func (r *Run) awaitsOtherSide() bool {
+	phase := r.phase()
+	return r.external() && (phase == facts.WaitReview || phase == facts.Executing)
+}
+
+// seconds lowers a wait to what a call may take.
+func seconds(asked float64) time.Duration {
+	return time.Duration(min(asked, api.MaxWait.Seconds()) * float64(time.Second))
+}
+
+func errNegativeWait() error {
+	return api.Errorf(api.InvalidArgument, "wait_seconds is negative; give 0 to %v", api.MaxWait.Seconds())
 }
 
 // awaitSalvage waits for the runs whose supervisor is known to be dead, or a read would show them as running.
@@ -52,13 +76,18 @@ func (s *Service) await(ctx context.Context, run Run, wait time.Duration, enough
 	if wait == 0 || run.State.Done() {
 		return run, nil
 	}
-	changed, forget := s.waiters.watch(run.ID)
-	defer forget()
 	ctx, cancel := context.WithTimeout(ctx, wait)
 	defer cancel()
+	return s.awaitUntil(ctx, run.ID, func(r Run) bool { return r.State.Done() || enough(r) })
+}
+
+// awaitUntil returns the run once enough holds, or else as it is when ctx ends.
+func (s *Service) awaitUntil(ctx context.Context, id string, enough func(Run) bool) (Run, error) {
+	changed, forget := s.waiters.watch(id)
+	defer forget()
 	for {
-		run, err := s.run(run.ID)
-		if err != nil || run.State.Done() || enough(run) || ctx.Err() != nil {
+		run, err := s.run(id)
+		if err != nil || enough(run) || ctx.Err() != nil {
 			return run, err
 		}
 		select {

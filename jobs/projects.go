@@ -10,7 +10,7 @@ import (
 
 // ListProjects returns the agents, and the projects that the caller may reach.
 func (s *Service) ListProjects(ctx context.Context, req api.ListProjectsRequest) (api.ProjectList, error) {
-	list := api.ProjectList{Projects: []api.Project{}, Agents: []api.Agent{}, Next: "Call dispatch with a project's id, a goal and a new idempotency_key."}
+	list := api.ProjectList{Projects: []api.Project{}, Agents: []api.Agent{}, Next: "Call bootstrap with a project's id and the task, before you plan or change anything."}
 	caller, err := s.authorize(ctx, api.OpListProjects)
 	if err != nil {
 		return list, err
@@ -35,7 +35,7 @@ func (s *Service) ListProjects(ctx context.Context, req api.ListProjectsRequest)
 		take(p, &list.Agents, api.Agent{Name: name, Runner: agent.Runner, Available: c.Installed(agent, s.env), Default: name == defaultAgent})
 	}
 	for _, project := range projects {
-		take(p, &list.Projects, api.Project{ID: project.ID, Name: project.Name, Path: project.Path, Host: s.host, Online: true})
+		take(p, &list.Projects, api.Project{ID: project.ID, Name: project.Name, Path: project.Path, Host: s.host, Online: true, Direct: project.Direct})
 	}
 	list.Paging = p.paging()
 	return list, nil

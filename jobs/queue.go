@@ -17,12 +17,16 @@ type ticket struct {
 	step     string
 	seq      uint64
 	occupies string
+	// external steps have slots of their own, so that a small edit never waits for hours of agents.
+	external bool
 	// envs were resolved at dispatch. They are never stored, so a restart loses them.
 	envs *round.Environments
 	// salvaging is set once the run's supervisor has been found dead.
 	salvaging atomic.Bool
 	// lingering is set once the step is over, and only processes that could not be ended hold its folder.
 	lingering atomic.Bool
+	// held is set while the step is open for an external executor, and needs its folder but no slot.
+	held atomic.Bool
 	// trouble is why the daemon cannot follow the run just now.
 	trouble atomic.Pointer[string]
 
@@ -33,7 +37,7 @@ type ticket struct {
 
 // ticketFor keeps a run's first place, so that work which has begun is finished before new work.
 func ticketFor(run Run) *ticket {
-	return &ticket{id: run.ID, step: run.step(), seq: run.Seq, occupies: run.Occupies}
+	return &ticket{id: run.ID, step: run.step(), seq: run.Seq, occupies: run.Occupies, external: run.external()}
 }
 
 func (t *ticket) overlaps(other *ticket) bool { return t.id == other.id || t.needs(other.occupies) }
@@ -93,7 +97,7 @@ func (q *queue) find(id, step string) (t *ticket, active bool) {
 func (q *queue) reserve(count, limit, slots int) (release func()) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if len(q.waiting)+q.reserved+count-max(0, slots-q.working()) > limit {
+	if len(q.waiting)+q.reserved+count-max(0, slots-q.working(false)) > limit {
 		return nil
 	}
 	q.reserved += count
@@ -104,9 +108,9 @@ func (q *queue) reserve(count, limit, slots int) (release func()) {
 	}
 }
 
-func (q *queue) working() (count int) {
+func (q *queue) working(external bool) (count int) {
 	for _, t := range q.active {
-		if !t.lingering.Load() {
+		if t.external == external && !t.lingering.Load() && !t.held.Load() {
 			count++
 		}
 	}
@@ -118,12 +122,14 @@ func (q *queue) working() (count int) {
 func (q *queue) admit(limit int, start func(*ticket)) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	for i := 0; i < len(q.waiting) && q.working() < limit && !q.paused; {
+	free := map[bool]int{false: limit - q.working(false), true: limit - q.working(true)}
+	for i := 0; i < len(q.waiting) && !q.paused; {
 		t := q.waiting[i]
-		if q.blocker(i) != nil {
+		if free[t.external] <= 0 || q.blocker(i) != nil {
 			i++
 			continue
 		}
+		free[t.external]--
 		q.waiting, q.active = slices.Delete(q.waiting, i, i+1), append(q.active, t)
 		start(t)
 	}

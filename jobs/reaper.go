@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/deputy/deputy/internal/api"
+	"github.com/deputy/deputy/internal/awake"
 	"github.com/deputy/deputy/internal/config"
 	"github.com/deputy/deputy/internal/facts"
 )
@@ -25,6 +26,21 @@ const (
 type reaping struct {
 	mu          sync.Mutex
 	orphansSeen time.Time
+	touched     sync.Map // an unfinished run's id to the time awake at which it last showed life
+}
+
+func (r *reaping) touch(run Run) {
+	if run.State.Done() {
+		r.touched.Delete(run.ID)
+	} else {
+		r.touched.Store(run.ID, awake.Now())
+	}
+}
+
+// quiet is how long a run has shown no life, while this daemon ran and the machine was awake.
+func (r *reaping) quiet(run Run) time.Duration {
+	last, _ := r.touched.LoadOrStore(run.ID, time.Duration(0))
+	return awake.Now() - last.(time.Duration)
 }
 
 // pass is one round of the reaper.

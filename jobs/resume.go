@@ -1,10 +1,11 @@
 package jobs
 
 import (
+	"os"
+
 	"github.com/deputy/deputy/internal/facts"
 	"github.com/deputy/deputy/internal/proc"
 	"github.com/deputy/deputy/internal/round"
-	"os"
 )
 
 // resume takes up the unfinished runs. Results that arrived while no daemon
@@ -25,10 +26,13 @@ func (s *Service) resume() error {
 
 func (s *Service) takeUp(run Run) {
 	t, dir := ticketFor(run), s.stepDir(run)
+	if run.parked() {
+		return
+	}
 	if run.State == facts.Queued {
 		s.queue.add(t)
 	} else if now := s.absorb(run); !now.State.Done() && now.step() == t.step {
-		if t.salvaging.Store(dir.Started() && !dir.Supervised()); t.salvaging.Load() {
+		if t.salvaging.Store(dir.Started() && !dir.Open() && !dir.Supervised()); t.salvaging.Load() {
 			_ = os.WriteFile(dir.Path(round.UnwatchedFile), nil, 0o600) // if not even this can be written, nor can the diff
 		}
 		s.queue.adopt(t, s.start)
@@ -38,7 +42,9 @@ func (s *Service) takeUp(run Run) {
 // writeOff ends the runs that a backup caught unfinished. Even a queued one may have run since.
 func (s *Service) writeOff(runs []Run) error {
 	for _, run := range runs {
-		proc.EndMarked(string(s.stepDir(run)))
+		for _, dir := range append(s.commandDirs(run), s.stepDir(run)) {
+			proc.EndMarked(string(dir))
+		}
 		_, err := s.update(run.ID, func(r *Run) bool {
 			return r.end(facts.Lost, "it was "+string(r.State)+" when the backup was made from which deputy was restored, so what became of it is unknown")
 		})

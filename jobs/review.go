@@ -21,7 +21,7 @@ const (
 // Review records a verdict on the run's current tree.
 func (s *Service) Review(ctx context.Context, req api.ReviewRequest) (api.Run, error) {
 	return withTurn(ctx, s, api.OpReview, req.RunID, func(ctx context.Context, run Run) (api.Run, error) {
-		if err := cmp.Or(run.inRound(req.Round), run.atRest("reviewed"), run.hasEvidence(), validReview(req)); err != nil {
+		if err := cmp.Or(run.inRound(req.Round), run.atRest("reviewed"), run.hasEvidence(), validReview(req), validChatURL(req.ChatURL)); err != nil {
 			return api.Run{}, err
 		}
 		run, err := s.look(ctx, run)
@@ -32,7 +32,11 @@ func (s *Service) Review(ctx context.Context, req api.ReviewRequest) (api.Run, e
 		if err != nil {
 			return api.Run{}, err
 		}
-		run, err = s.update(run.ID, func(r *Run) bool { return r.judge(verdict, req.Notes) })
+		run, err = s.update(run.ID, func(r *Run) bool {
+			moved := req.ChatURL != "" && req.ChatURL != r.ChatURL
+			r.ChatURL = cmp.Or(req.ChatURL, r.ChatURL)
+			return r.judge(verdict, req.Notes) || moved
+		})
 		return s.view(run), err
 	})
 }
@@ -61,7 +65,7 @@ func (s *Service) verdictOn(run Run, req api.ReviewRequest, caller api.Caller) (
 	result := run.result()
 	v := facts.Verdict{
 		Verdict: req.Verdict, Tree: result.Changes.Tree, Notes: text.Abridge(req.Notes, maxNotesShown),
-		By: caller.Name, ByExecutor: caller.Role == api.Executor, At: facts.Now(),
+		By: caller.Name, ByExecutor: caller.Role == api.Executor, Relayed: relayed(caller, req.Relay), At: facts.Now(),
 	}
 	switch {
 	case v.Tree != run.tree():
@@ -86,7 +90,7 @@ func (s *Service) verdictOn(run Run, req api.ReviewRequest, caller api.Caller) (
 
 // judge leaves the run alone if this is a repeat of its verdict.
 func (r *Run) judge(v facts.Verdict, wholeNotes string) bool {
-	if old := r.Verdict; old != nil && old.Verdict == v.Verdict && old.Tree == v.Tree && old.Notes == v.Notes && old.By == v.By && slices.Equal(old.Waived, v.Waived) && r.Judged == r.evidenceFolder() {
+	if old := r.Verdict; old != nil && old.Verdict == v.Verdict && old.Tree == v.Tree && old.Notes == v.Notes && old.By == v.By && old.Relayed == v.Relayed && slices.Equal(old.Waived, v.Waived) && r.Judged == r.evidenceFolder() {
 		return false
 	}
 	r.Verdict, r.Judged, r.Revision = &v, r.evidenceFolder(), r.Revision+1
@@ -94,8 +98,8 @@ func (r *Run) judge(v facts.Verdict, wholeNotes string) bool {
 	if len(v.Waived) > 0 {
 		summary += ", waiving " + strings.Join(v.Waived, ", ")
 	}
-	if v.ByExecutor {
-		summary += ", by the executor"
+	if source := v.Source(); source != "" {
+		summary += ", " + source
 	}
 	r.record(event{By: v.By, Kind: kindReview, Text: summary + "\n" + wholeNotes})
 	return true

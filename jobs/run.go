@@ -28,6 +28,16 @@ type Run struct {
 	// Group lists the runs of a dispatch with rivals, the first agent's first.
 	Group []string `json:"group,omitempty"`
 
+	ChatURL   string      `json:"chat_url,omitempty"`
+	PlanFirst bool        `json:"plan_first,omitempty"`
+	Plan      *facts.Plan `json:"plan,omitempty"`
+	// Request is set while the run is waiting.
+	Request *facts.Request `json:"request,omitempty"`
+	// HasExecutor means that a caller with the executor role, and so with hands of its own, has worked on it.
+	HasExecutor bool `json:"has_executor,omitempty"`
+	// Question is the id of the command that deputy made the run for, and that its first step runs.
+	Question string `json:"question,omitempty"`
+
 	Round     int `json:"round"`
 	MaxRounds int `json:"max_rounds"`
 	Revision  int `json:"revision"`
@@ -37,6 +47,10 @@ type Run struct {
 	Earlier []work `json:"earlier,omitempty"`
 	// Unverified is the round as it was before the verification that is under way.
 	Unverified *work `json:"unverified,omitempty"`
+	// Reopened is an external round as it was before the step that is under way.
+	Reopened *work `json:"reopened,omitempty"`
+	// Closing is set once it is decided how an open round ends.
+	Closing *closing `json:"closing,omitempty"`
 
 	// UnrecordedSince is when an agent ended whose work only the workspace holds.
 	UnrecordedSince time.Time `json:"unrecorded_since,omitzero"`
@@ -64,7 +78,10 @@ type Run struct {
 type work struct {
 	Agent string `json:"agent"`
 	facts.Summary
+	// Verifications counts the round's steps after its first.
 	Verifications int `json:"verifications,omitempty"`
+	// Direct means that the executor edits through edit_file.
+	Direct bool `json:"direct,omitempty"`
 	// VerifyError says why the last verification recorded nothing.
 	VerifyError string `json:"verify_error,omitempty"`
 	// Folder holds the evidence that the summary is of. It is an earlier round's if this one never started.
@@ -118,8 +135,8 @@ func (r *Run) rounds() []work { return append(slices.Clip(r.Earlier), r.work) }
 // lastRecorded returns the newest state of the run that has evidence, or nil.
 func (r *Run) lastRecorded() *work {
 	rounds := r.rounds()
-	if r.Unverified != nil {
-		rounds = slices.Insert(rounds, len(rounds)-1, *r.Unverified)
+	if before := cmp.Or(r.Unverified, r.Reopened); before != nil {
+		rounds = slices.Insert(rounds, len(rounds)-1, *before)
 	}
 	for _, w := range slices.Backward(rounds) {
 		if w.Folder != "" {
@@ -155,7 +172,7 @@ func (r *Run) settled() bool {
 	switch last := r.lastApplication(anywhere); {
 	case !r.State.Done():
 		return false
-	case r.Discarded, r.Occupies != "":
+	case r.Discarded, r.Occupies != "", r.Question != "":
 		return true
 	case last != nil:
 		return last.Tree == r.tree()

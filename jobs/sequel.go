@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/deputy/deputy/brief"
 	"github.com/deputy/deputy/internal/facts"
 	"github.com/deputy/deputy/internal/feedback"
 	"github.com/deputy/deputy/internal/round"
@@ -23,9 +22,10 @@ func (s *Service) wasWorkedOn(run Run) bool {
 
 // sequelOf says what the run's current step takes over from the earlier ones.
 func (s *Service) sequelOf(run Run) round.Sequel {
-	sequel := round.Sequel{Continues: s.wasWorkedOn(run), UnrecordedSince: run.UnrecordedSince}
+	sequel := round.Sequel{Continues: s.wasWorkedOn(run), UnrecordedSince: run.UnrecordedSince, Reopens: run.Reopened != nil}
 	if last := run.lastRecorded(); last != nil {
 		sequel.Previous, sequel.RebuildFrom = last.Folder, last.tree()
+		sequel.Unwatched = last.external() && (!last.Direct || run.HasExecutor)
 	}
 	if run.Unverified != nil {
 		sequel.Verifies = &run.Unverified.Summary
@@ -57,15 +57,15 @@ func (r *Run) session() (id string, finished int) {
 }
 
 // prompts returns the round's whole prompt, and a shorter one for a session that is known to have the brief.
-func (s *Service) prompts(run Run, b brief.Brief) (whole, resumed string, err error) {
+func (s *Service) prompts(run Run, o order) (whole, resumed string, err error) {
 	if run.Round == 1 {
-		return b.Prompt(), "", nil
+		return o.prompt(), "", nil
 	}
 	events, err := s.history(run.ID)
 	if err != nil {
 		return "", "", err
 	}
-	in := feedback.Input{MaxRounds: run.MaxRounds, ReadOnly: run.ReadOnly, Checks: b.Checks}
+	in := feedback.Input{MaxRounds: run.MaxRounds, ReadOnly: run.ReadOnly, Checks: o.Brief.Checks}
 	for i, w := range run.Earlier {
 		claim, _ := os.ReadFile(s.roundDir(run, i+1).Path(round.ClaimFile)) // it may have made none
 		in.Rounds = append(in.Rounds, feedback.Round{Agent: w.Agent, State: w.State, Reason: w.Reason, Claim: string(claim), Verdict: w.Verdict})
@@ -86,5 +86,5 @@ func (s *Service) prompts(run Run, b brief.Brief) (whole, resumed string, err er
 	if _, finished := run.session(); finished > 0 {
 		resumed = in.Resumed(finished)
 	}
-	return b.Prompt() + in.AfterBrief(), resumed, nil
+	return o.prompt() + in.AfterBrief(), resumed, nil
 }

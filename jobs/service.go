@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/deputy/deputy/internal/api"
+	"github.com/deputy/deputy/internal/awake"
 	"github.com/deputy/deputy/internal/config"
 	"github.com/deputy/deputy/internal/environ"
 	"github.com/deputy/deputy/internal/facts"
@@ -72,6 +73,7 @@ func Start(h home.Home, settings *config.Source, db store, log *slog.Logger) (*S
 	s := &Service{home: h, settings: settings, store: db, log: log, env: environ.Current()}
 	s.host, _ = os.Hostname() // only a label
 	s.ctx, s.stop = context.WithCancel(context.Background())
+	awake.Now()         // the clock of the runs that are taken up starts here
 	s.queue.pause(true) // until it is known which runs are active
 	if err := s.resume(); err != nil {
 		s.Close()
@@ -111,10 +113,11 @@ func (s *Service) update(id string, change func(*Run) bool) (Run, error) {
 	for _, e := range events {
 		s.logEvent(id, e)
 	}
-	if run.Revision == before.Revision {
+	if len(events) == 0 && run.Revision == before.Revision {
 		return run, nil
 	}
-	if run.step() != before.step() {
+	s.reaping.touch(run)
+	if run.State == facts.Queued && (run.step() != before.step() || before.parked()) {
 		s.queue.add(ticketFor(run))
 		s.schedule()
 	} else if before.State == facts.Queued && run.State.Done() {

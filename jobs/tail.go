@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/deputy/deputy/internal/api"
+	"github.com/deputy/deputy/internal/facts"
 	"github.com/deputy/deputy/internal/fsutil"
 	"github.com/deputy/deputy/internal/logfile"
 	"github.com/deputy/deputy/internal/round"
@@ -31,6 +32,13 @@ func (s *Service) Tail(ctx context.Context, req api.TailRequest) (api.Log, error
 	if err != nil {
 		return api.Log{}, err
 	}
+	if req.MaxBytes < 0 {
+		return api.Log{}, api.Errorf(api.InvalidArgument, "max_bytes is negative; give 1 to %d", text.PageLimit)
+	}
+	limit := min(cmp.Or(req.MaxBytes, defaultTailBytes), text.PageLimit)
+	if req.CommandID != "" {
+		return s.tailCommand(ctx, run, req, offset, limit)
+	}
 	n, w, err := run.roundToRead(n)
 	if err != nil {
 		return api.Log{}, err
@@ -39,14 +47,10 @@ func (s *Service) Tail(ctx context.Context, req api.TailRequest) (api.Log, error
 	if !slices.Contains(round.Logs, log.Stream) {
 		return log, api.Errorf(api.InvalidArgument, "unknown stream %s; %s", text.Quote(log.Stream), text.Choices(log.Stream, round.Logs))
 	}
-	if req.MaxBytes < 0 {
-		return log, api.Errorf(api.InvalidArgument, "max_bytes is negative; give 1 to %d", text.PageLimit)
+	if err := logsKept(run, s.roundDir(run, n), log.Done); err != nil {
+		return log, err
 	}
-	file := s.roundDir(run, n).Log(log.Stream)
-	if run.LogsRemoved > 0 && log.Done && !fsutil.Exists(s.roundDir(run, n).Log(round.ActivityLog)) {
-		return log, api.Errorf(api.NotFound, "the logs of this round were deleted after the time that the setting keep allows; evidence still has its diff and results")
-	}
-	page, err := readLog(file, offset, min(cmp.Or(req.MaxBytes, defaultTailBytes), text.PageLimit), !log.Done)
+	page, err := readLog(s.roundDir(run, n).Log(log.Stream), offset, limit, !log.Done)
 	log.Text, log.Paging = page.Text, pagingOf(page)
 	log.NextCursor = logCursor(strconv.Itoa(n), log.NextCursor)
 	if req.Round == 0 && n < run.Round {
@@ -55,6 +59,30 @@ func (s *Service) Tail(ctx context.Context, req api.TailRequest) (api.Log, error
 		}
 	}
 	return log, err
+}
+
+// tailCommand reads a command's one log, which has both its outputs.
+func (s *Service) tailCommand(ctx context.Context, run Run, req api.TailRequest, offset string, limit int) (api.Log, error) {
+	dir, err := s.findCommand(run, req.CommandID)
+	if err != nil {
+		return api.Log{}, err
+	}
+	status, err := s.awaitCommand(ctx, run, req.CommandID, 0)
+	if err := cmp.Or(err, logsKept(run, dir, status.State.Done())); err != nil {
+		return api.Log{}, err
+	}
+	page, err := readLog(dir.Log(round.StdoutLog), offset, limit, !status.State.Done())
+	return api.Log{
+		RunID: run.ID, Round: run.Round, Stream: round.StdoutLog, CommandID: req.CommandID,
+		State: cmp.Or(status.State, facts.Running), Done: status.State.Done(), Text: page.Text, Paging: pagingOf(page),
+	}, err
+}
+
+func logsKept(run Run, dir round.Dir, done bool) error {
+	if run.LogsRemoved > 0 && done && !fsutil.Exists(dir.Log(round.ActivityLog)) {
+		return api.Errorf(api.NotFound, "the logs of this round were deleted after the time that the setting keep allows; evidence still has its diff and results")
+	}
+	return nil
 }
 
 func readLog(file, cursor string, limit int, growing bool) (text.Page, error) {
@@ -66,11 +94,7 @@ func readLog(file, cursor string, limit int, growing bool) (text.Page, error) {
 	if log.Growing = growing; cursor == "" {
 		return log.LastPage(0, limit)
 	}
-	offset, err := parseCursor(cursor)
-	if err != nil || offset > log.Size() {
-		return text.Page{}, badCursor(cursor)
-	}
-	return log.PageAt(offset, limit)
+	return pageAt(log, cursor, limit)
 }
 
 // logCursor names a place in the log of a round. A bare "0" would mean the start of whichever round is the current one.
@@ -122,7 +146,12 @@ func textOf(s string) textFile {
 	return textFile{text.Source{SectionReader: io.NewSectionReader(r, 0, r.Size())}, io.NopCloser(r)}
 }
 
-func (t textFile) pageAt(cursor string, limit int) (text.Page, error) {
+type paged interface {
+	Size() int64
+	PageAt(offset int64, limit int) (text.Page, error)
+}
+
+func pageAt(t paged, cursor string, limit int) (text.Page, error) {
 	offset, err := parseCursor(cursor)
 	if err != nil || offset > t.Size() {
 		return text.Page{}, badCursor(cursor)

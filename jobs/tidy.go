@@ -39,6 +39,9 @@ func (p *pass) expired(run Run) bool { return run.untouched() > time.Duration(p.
 
 // sparesWorkspace reports whether, by its record, nobody needs a run's workspace any more.
 func (p *pass) sparesWorkspace(run Run) bool {
+	if run.asks() { // it is only a copy, and a chat asks many
+		return true
+	}
 	concluded := run.Discarded || len(run.Applications) > 0 || run.State == facts.Finished
 	return run.settled() && concluded && run.WorkspaceHeld != run.Revision && run.untouched() > time.Duration(p.limits.KeepSettled)
 }
@@ -55,13 +58,15 @@ func (p *pass) tidy(id string) {
 		return
 	}
 	workspace := p.home.WorkspaceDir(id)
-	onlyCopy := run.Changes == nil && run.DiffIncomplete && !run.Discarded
+	onlyCopy := run.Changes == nil && run.DiffIncomplete && !run.Discarded && !run.asks()
 	why := fmt.Sprintf("The run is done, and keep is %s.", text.Duration(time.Duration(p.limits.Keep)))
 	if fsutil.Exists(workspace) && !onlyCopy {
 		if !p.mayRemoveWorkspace(run) {
 			return
 		}
-		if !p.expired(run) {
+		if run.asks() && !p.expired(run) {
+			why = "The command has ended."
+		} else if !p.expired(run) {
 			why = fmt.Sprintf("The run is settled, and keep_settled is %s.", text.Duration(time.Duration(p.limits.KeepSettled)))
 		}
 		p.act(run, kindRemoveWorkspace, why, func(*Run) error { return p.trash(workspace) })
@@ -82,18 +87,17 @@ func (p *pass) mayRemoveWorkspace(run Run) bool {
 	if !expired && !p.sparesWorkspace(run) {
 		return false
 	}
-	if run.Discarded || run.Changes == nil {
-		return expired || run.Discarded
+	if unwanted := run.Discarded || run.asks(); unwanted || run.Changes == nil {
+		return expired || unwanted
 	}
 	w, now, err := p.snapshot(p.ctx, run)
 	if err != nil || w == nil {
 		p.fail(run.ID, err)
 		return err == nil
 	}
-	status, err := p.folder(run, run.Folder).Status()
-	edited := now.Tree != run.tree() && (now.Tree != status.CheckedTree || run.Drift != nil)
-	if err == nil && edited && !p.dryRun {
-		_, err = p.look(p.ctx, run)
+	status, edited, err := p.editedSinceLook(run, now)
+	if edited && !p.dryRun {
+		_, err = p.noteEdits(p.ctx, run, w, now, status)
 	}
 	if p.fail(run.ID, err); err != nil || edited {
 		return false
@@ -111,8 +115,11 @@ func (p *pass) mayRemoveWorkspace(run Run) bool {
 }
 
 func (p *pass) removeLogs(run Run) (err error) {
+	dirs := p.commandDirs(run)
 	for n := 1; n <= run.Round; n++ {
-		dir := p.roundDir(run, n)
+		dirs = append(dirs, p.roundDir(run, n))
+	}
+	for _, dir := range dirs {
 		entries, _ := os.ReadDir(string(dir)) // a round that never started has no folder
 		for _, entry := range entries {
 			if logfile.IsPart(entry.Name()) {

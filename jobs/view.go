@@ -17,7 +17,8 @@ func (s *Service) view(run Run) api.Run {
 		Identity: run.identity(), Round: run.Round, MaxRounds: run.MaxRounds, Revision: run.Revision,
 		Workspace: brief.Isolated, ReadOnly: run.ReadOnly, AutoFix: run.AutoFix,
 		RivalRunIDs: slices.DeleteFunc(slices.Clone(run.Group), func(id string) bool { return id == run.ID }),
-		Summary:     run.Summary, VerifyError: run.VerifyError, Done: run.State.Done(), Phase: run.phase(),
+		ChatURL:     run.ChatURL, Request: run.Request, Plan: run.Plan,
+		Summary: run.Summary, VerifyError: run.VerifyError, Done: run.State.Done(), Phase: run.phase(),
 		Review: run.review(), Verdict: run.Verdict, Discarded: run.Discarded, Settled: run.settled(), Next: run.next(""),
 	}
 	v.Result = run.result()
@@ -41,6 +42,11 @@ func (s *Service) view(run Run) api.Run {
 		v.Activity = "the daemon cannot go on with the run, and keeps trying: " + *trouble
 	} else if run.State == facts.Queued {
 		v.Activity = s.whyQueued(run)
+		if other := s.occupant(run); other != nil && run.opens() {
+			v.Next = "Change nothing yet: " + other.occupies() + "; " + other.howToFree() + "."
+		}
+	} else if run.Request != nil {
+		v.Activity = "waiting for a " + run.Request.Kind
 	} else if !v.Done {
 		v.Activity = s.stepDir(run).LastActivity()
 	}
@@ -56,16 +62,25 @@ func (s *Service) troubleOf(run Run) *string {
 
 func (r *Run) phase() string {
 	switch review := r.review(); {
+	case !r.State.Done() && r.needsPlan():
+		return facts.WaitPlan
 	case !r.State.Done():
-		return "EXECUTING"
-	case r.Discarded, review == facts.ReviewPassed:
-		return "DONE"
-	case review == facts.ReviewBlocked, r.outOfRounds():
-		return "BLOCKED"
-	case r.result().MayHaveChanged(), !r.settled():
-		return "WAIT_REVIEW"
+		return facts.Executing
+	case r.Discarded, review == facts.ReviewPassed, r.asks(), r.completedDirectly():
+		return facts.PhaseDone
+	case review == facts.ReviewBlocked, r.outOfRounds(), r.needsPlan() && r.State == facts.TimedOut:
+		return facts.Blocked
+	case r.external() && review == facts.ReviewFailed: // nobody but the executor moves it on
+		return facts.Executing
+	case r.result().MayHaveChanged(), !r.settled(), r.collaborative() && r.State == facts.Finished:
+		return facts.WaitReview
 	}
-	return "DONE"
+	return facts.PhaseDone
+}
+
+// completedDirectly reports whether a chat's own edits are in the user's files and have passed, which needs no review.
+func (r *Run) completedDirectly() bool {
+	return r.Direct && !r.collaborative() && r.Occupies != "" && r.State == facts.Finished && r.Verdict == nil && len(r.Blockers()) == 0
 }
 
 func (s *Service) whyQueued(run Run) string {

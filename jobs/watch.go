@@ -26,6 +26,8 @@ func (p *pass) watchUnfinished() {
 	var examinations sync.WaitGroup
 	for _, run := range runs {
 		switch t, active := p.queue.ticketOf(run.ID, run.step()); {
+		case run.parked(), active && run.isOpen():
+			p.giveUpOn(run.ID)
 		case t == nil && time.Since(run.TouchedAt).Abs() > answerTime: // a new step gets its ticket a moment after it is stored
 			if p.act(run, kindTakeUp, "Nothing was following the run.", func(*Run) error { return nil }) && !p.dryRun {
 				p.takeUp(run)
@@ -53,7 +55,7 @@ func (p *pass) examine(run Run, t *ticket) {
 		t.silentSince = now - answerTime
 	}
 	limit, overdue := time.Duration(p.limits.FrozenTimeout), time.Duration(0)
-	if run.State == facts.Running {
+	if run.State == facts.Running && !run.opens() {
 		overdue = now - time.Duration(t.launched.Load()) - spec.Timeout
 	}
 	var end round.Ending
@@ -87,7 +89,7 @@ func (s *Service) answers(ctx context.Context, run Run, t *ticket) bool {
 	for heard, pause := t.rings.Load(), time.Millisecond; ctx.Err() == nil; pause = min(2*pause, 100*time.Millisecond) {
 		s.stepDir(run).Knock()
 		time.Sleep(pause)
-		if _, active := s.queue.ticketOf(t.id, t.step); !active || t.rings.Load() != heard {
+		if _, active := s.queue.ticketOf(t.id, t.step); !active || t.held.Load() || t.rings.Load() != heard {
 			return true
 		}
 	}

@@ -19,6 +19,8 @@ func tools(s api.Service) []server.ServerTool {
 	whichRound := input{name: "round", description: "Default: the current round."}
 	stillRound := input{name: "round", description: "The round that you looked at. The call is refused if the run has moved on."}
 	key := input{name: "idempotency_key", required: true, description: "A name you make up for this request. Send the same one when you retry."}
+	chatURL := input{name: "chat_url", description: "The address of the reviewer's chat, to keep with the run."}
+	relayed := input{name: "relayed", description: "You are passing on another chat's words."}
 
 	return []server.ServerTool{
 		bind(tool{
@@ -35,7 +37,7 @@ func tools(s api.Service) []server.ServerTool {
 				{name: "project", required: true, description: "A project's id or name, from list_projects."},
 				{name: "goal", required: true, description: "What to achieve and why, in any language. At most 1 MiB."},
 				{name: "idempotency_key", required: true, description: "A name you make up for this task, such as fix-login-7f3a. Send the same one when you retry, and a new one for a new task."},
-				{name: "agent", description: "An agent's name, from list_projects. Default: the owner's choice."},
+				{name: "agent", description: "An agent's name, from list_projects; default: the owner's choice. Or external: none is started, you do the work (in_place unless you say otherwise) and then call verify."},
 				{name: "title", description: "One line for lists."},
 				{name: "read_first", description: "Files that the agent should read before it starts."},
 				{name: "constraints", description: "What the agent must respect or avoid."},
@@ -51,17 +53,19 @@ func tools(s api.Service) []server.ServerTool {
 				{name: "max_rounds", description: "The first round and its follow-ups. Default 3."},
 				{name: "auto_fix", description: "Follow up automatically while checks fail or tests were tampered with. The run is done after the last round."},
 				{name: "rivals", description: "Further agents to give the same brief to, each in a run of its own. evidence with part compare ranks them."},
+				{name: "plan_first", description: "Wait for a reviewer's plan, given with answer, before any work."},
+				chatURL,
 			},
 		}, s.Dispatch),
 
 		bind(tool{
 			name: api.OpPoll, title: "Check on a run",
-			description: "Get a run's state, waiting for it to end if asked. Repeat until done is true. The state finished means only that the agent ended its turn: " +
+			description: "Get a run's state, waiting if asked. Repeat until done is true, or the state is waiting for an answer. The state finished means only that the agent ended its turn: " +
 				"changes and check_status say what deputy saw, and claim is the agent's unverified word.",
 			inputs: []input{
 				runID,
 				{name: "wait_seconds", description: "How long to wait for the run to be done. Default 0, at most 45."},
-				{name: "after_revision", description: "Also return as soon as the run's revision is higher than this."},
+				{name: "after_revision", description: "Return as soon as the revision is higher than this. Use it to wait for another party's plan or verdict."},
 			},
 		}, s.Poll),
 
@@ -72,6 +76,7 @@ func tools(s api.Service) []server.ServerTool {
 				runID,
 				{name: "stream", enum: round.Logs, description: "activity (default) is the readable account; stdout and stderr are the agent's raw output; base is the checks on the files before the change."},
 				whichRound,
+				{name: "command_id", description: "Read the output of this run_command instead."},
 				{name: "cursor", description: `Leave out for the end of the log, "0" for its start, or a next_cursor to read on.`},
 				{name: "max_bytes", description: "Default 8192, at most 15360."},
 			},
@@ -82,6 +87,7 @@ func tools(s api.Service) []server.ServerTool {
 			description: "Stop a run and every process it started. Its changes so far are kept and recorded. A run that is already done stays as it is, unless you discard it.",
 			inputs: []input{
 				runID, {name: "reason", description: "Why, for the record."}, stillRound,
+				{name: "command_id", description: "Stop only this run_command."},
 				{name: "discard", description: "The work is not wanted: the run can no longer be reviewed, followed up or applied. Changes made in place stay."},
 			},
 		}, s.Cancel),
@@ -104,7 +110,7 @@ func tools(s api.Service) []server.ServerTool {
 			inputs: []input{
 				runID,
 				{name: "part", enum: api.Parts, description: "summary (default): flags, checks, tests before and after, and changed files. diff: the changes of all rounds so far as a patch. " +
-					"round_diff: those of one round. brief: the prompt. claim: the agent's whole last message. history: who did what. compare: rivals, best first."},
+					"round_diff: those of one round. brief: the prompt. claim: the agent's whole last message. history: who did what. compare: rivals, best first. plan: the reviewer's. handoff: the message that asks a chat to plan or review."},
 				whichRound,
 				{name: "path", description: "With part diff: only this file or folder."},
 				cursor,
@@ -112,9 +118,14 @@ func tools(s api.Service) []server.ServerTool {
 		}, s.Evidence),
 
 		bind(tool{
-			name: api.OpVerify, title: "Check a run's files again", writes: true, destructive: true, openWorld: true,
-			description: "Record a done run's workspace and run its checks again, in the background; poll until done. Use it when checks are stale or could not run. It starts no agent and uses up no round.",
-			inputs:      []input{runID, key, {name: "checks", description: "Further shell commands to run, now and in later rounds. They replace those of an earlier verify."}},
+			name: api.OpVerify, title: "Record and check a run's files", writes: true, destructive: true, openWorld: true,
+			description: "Record a run's workspace and run its checks, in the background; poll until done. Call it when your work in an external run is complete, or when checks are stale or could not run. It starts no agent and uses up no round.",
+			inputs: []input{
+				runID, key,
+				{name: "checks", description: "Further shell commands to run, now and in later rounds. They replace those of an earlier verify."},
+				{name: "claim", description: "For an external run: your report of what you did."},
+				chatURL,
+			},
 		}, s.Verify),
 
 		bind(tool{
@@ -126,7 +137,7 @@ func tools(s api.Service) []server.ServerTool {
 				{name: "verdict", required: true, enum: facts.Verdicts, description: "pass: fit to apply. fail: needs a follow_up. blocked: needs the user."},
 				{name: "notes", description: "Your reasons. A follow_up passes them on to the agent."},
 				{name: "waive", description: "Blockers to accept: checks, or flag codes. The waiver is kept and shown to the user."},
-				stillRound,
+				stillRound, relayed, chatURL,
 			},
 		}, s.Review),
 
@@ -136,7 +147,7 @@ func tools(s api.Service) []server.ServerTool {
 			inputs: []input{
 				runID, key,
 				{name: "feedback", description: "What is wrong or missing."},
-				{name: "agent", description: "Another agent to take over. It gets the brief and the history."},
+				{name: "agent", description: "Another agent to take over, with the brief and the history; or external, to go on yourself."},
 				stillRound,
 				{name: "max_rounds", description: "Raises the run's limit. Do that only if the user wants more rounds."},
 			},
@@ -152,5 +163,44 @@ func tools(s api.Service) []server.ServerTool {
 				{name: "push", description: "Also push that branch. Only if the user asks, and the project allows it."},
 			},
 		}, s.Apply),
+
+		bind(tool{
+			name: api.OpAnswer, title: "Give a waiting run its plan", writes: true,
+			description: "Answer the request of a run whose state is waiting, after reading the real files. The work then goes on. A plan grants no permission.",
+			inputs: []input{
+				runID,
+				{name: "request_id", required: true, description: "From the run's request."},
+				{name: "text", description: "The plan: files, steps, risks and checks."},
+				relayed, chatURL,
+			},
+		}, s.Answer),
+
+		bind(tool{
+			name: api.OpEditFile, title: "Edit a file", writes: true, destructive: true,
+			description: "Change one file yourself, for a change too small to delegate, in a project with direct. First bootstrap, and dispatch with agent external; afterwards call verify. Give old_text and new_text, or content, or delete.",
+			inputs: []input{
+				runID,
+				{name: "path", required: true, description: "From the project's root."},
+				key,
+				{name: "old_text", description: "Text that occurs exactly once in the file."},
+				{name: "new_text", description: "What replaces it."},
+				{name: "content", description: "The whole text of a new or replaced file."},
+				{name: "delete", description: "Delete the file."},
+				{name: "sha256", description: "From read_file or the last edit. The call is refused if the file has changed since."},
+			},
+		}, s.EditFile),
+
+		bind(tool{
+			name: api.OpRunCommand, title: "Run a shell command", writes: true, destructive: true, openWorld: true,
+			description: "Run a shell command in the background, in a project with direct. If done is false, the same call again waits on the same command. No push, hard reset, deploy or change of secrets unless the user asks.",
+			inputs: []input{
+				{name: "run_id", description: "An external run, to work in its files; call verify afterwards."},
+				{name: "project", description: "Instead of run_id, for a question such as git log: it runs on a copy, and changes nothing."},
+				{name: "command", required: true, description: "It gets no input and no terminal."},
+				key,
+				{name: "wait_seconds", description: "Default 30, at most 45."},
+				{name: "timeout_seconds", description: "When to stop it. Default: the owner's limit, 20 minutes unless changed."},
+			},
+		}, s.RunCommand),
 	}
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/deputy/deputy/brief"
 	"github.com/deputy/deputy/internal/api"
 	"github.com/deputy/deputy/internal/client"
 	"github.com/deputy/deputy/internal/config"
@@ -67,5 +68,5 @@ func (a *app) agentNames(context.Context) []string {
 	if err != nil {
 		return nil
 	}
-	return c.AgentNames()
+	return append(c.AgentNames(), brief.External)
 }

@@ -28,6 +28,7 @@ func (a *app) logsCommand() *cobra.Command {
 	cmd.Flags().BoolVarP(&follow, "follow", "f", false, "keep printing until the run ends")
 	cmd.Flags().BoolVar(&endOnly, "tail", false, "start near the end")
 	cmd.Flags().StringVarP(&req.Stream, "stream", "s", round.ActivityLog, strings.Join(round.Logs, ", "))
+	cmd.Flags().StringVar(&req.CommandID, "command", "", "the output of the chat's command with this `id`")
 	roundFlag(cmd, &req.Round)
 	cursorFlag(cmd, &req.Cursor)
 	complete(cmd, "stream", fixed(round.Logs))
@@ -35,6 +36,7 @@ func (a *app) logsCommand() *cobra.Command {
 }
 
 func (a *app) logs(ctx context.Context, req api.TailRequest, follow bool) error {
+	var seen *int
 	for {
 		page, err := a.daemon.Tail(ctx, req)
 		switch {
@@ -58,7 +60,8 @@ func (a *app) logs(ctx context.Context, req api.TailRequest, follow bool) error 
 			}
 			return nil
 		}
-		if _, err := a.daemon.Poll(ctx, api.PollRequest{RunID: page.RunID, WaitSeconds: redrawSeconds}); err != nil {
+		run, err := a.daemon.Poll(ctx, api.PollRequest{RunID: page.RunID, WaitSeconds: redrawSeconds, AfterRevision: seen})
+		if seen = &run.Revision; err != nil { // so that a waiting run does not answer at once
 			return err
 		}
 	}

@@ -4,17 +4,15 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io"
-	"os"
 	"slices"
 
 	"github.com/google/uuid"
 	"github.com/spf13/cobra"
 
+	"github.com/deputy/deputy/brief"
 	"github.com/deputy/deputy/internal/api"
 	"github.com/deputy/deputy/internal/facts"
 	"github.com/deputy/deputy/internal/terminal"
-	"github.com/deputy/deputy/internal/text"
 )
 
 // startFlags are those of every command that sets a run going.
@@ -46,6 +44,8 @@ func (a *app) follow(ctx context.Context, started api.Dispatched, f startFlags, 
 	case f.detach:
 		a.out.Say("%s", started.RunID)
 		return nil
+	case started.Agent == brief.External && (started.State == facts.Running || started.State == facts.Waiting): // it is the caller's turn
+		return a.show(ctx, started.Run, started)
 	}
 	if started.Run, err = a.await(ctx, started.Run); err != nil {
 		return err
@@ -55,19 +55,22 @@ func (a *app) follow(ctx context.Context, started api.Dispatched, f startFlags, 
 
 func (a *app) verifyCommand() *cobra.Command {
 	var f startFlags
-	var checks []string
+	var req api.VerifyRequest
 	cmd := a.forRun(&cobra.Command{
-		Use: "verify RUN", Short: "Record a run's files and run its checks again",
-		Long:    "Record a run's files and run its checks again, as after editing its workspace by hand. It uses up no round, and exits as wait does.",
+		Use: "verify RUN", Short: "Record a run's files and run its checks",
+		Long:    "Record a run's files and run its checks: to end an external round, or after editing a workspace by hand. It uses up no round, and exits as wait does.",
 		Example: "  deputy verify 1a2b3c4d\n  deputy verify 1a2b3c4d --check \"go vet ./...\"",
 	}, func(ctx context.Context, id string) error {
-		started, err := a.daemon.Verify(context.WithoutCancel(ctx), api.VerifyRequest{RunID: id, IdempotencyKey: f.keyOrNew(), Checks: checks})
+		req.RunID, req.IdempotencyKey = id, f.keyOrNew()
+		started, err := a.daemon.Verify(context.WithoutCancel(ctx), req)
 		if err != nil {
 			return err
 		}
 		return a.follow(ctx, started, f, "verifying")
 	})
-	cmd.Flags().StringArrayVarP(&checks, "check", "c", nil, "a further `command` to run, now and in later rounds; repeatable")
+	cmd.Flags().StringArrayVarP(&req.Checks, "check", "c", nil, "a further `command` to run, now and in later rounds; repeatable")
+	cmd.Flags().StringVar(&req.Claim, "claim", "", "for an external run: your `report` of what you did")
+	chatURLFlag(cmd, &req.ChatURL)
 	f.addTo(cmd)
 	return a.withJSON(cmd)
 }
@@ -85,7 +88,7 @@ run that failed, was cancelled, timed out or was lost. Exits as wait does.`,
 		Args:    takes(1, 2), ValidArgsFunction: firstArgument(a.runIDs),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			req.RunID, req.IdempotencyKey = args[0], f.keyOrNew()
-			if req.Feedback, err = feedbackFrom(cmd.Context(), args[1:], file); err != nil {
+			if req.Feedback, err = textFrom(cmd.Context(), "feedback", args[1:], file); err != nil {
 				return err
 			}
 			started, err := a.daemon.FollowUp(context.WithoutCancel(cmd.Context()), req)
@@ -102,35 +105,6 @@ run that failed, was cancelled, timed out or was lost. Exits as wait does.`,
 	f.addTo(cmd)
 	complete(cmd, "agent", a.agentNames)
 	return a.withJSON(cmd)
-}
-
-func feedbackFrom(ctx context.Context, args []string, file string) (string, error) {
-	const maxFile = 4 << 20 // a MiB of text, in any encoding
-	switch {
-	case file != "" && len(args) > 0:
-		return "", misusef("there is both feedback and a file; give one of them")
-	case len(args) > 0:
-		return args[0], nil
-	case file == "":
-		return "", nil
-	}
-	in := os.Stdin
-	if file != "-" {
-		var err error
-		if in, err = os.Open(file); err != nil {
-			return "", misusef("cannot read the feedback: %w; give the path of a text file", err)
-		}
-		defer in.Close()
-	}
-	data, err := interruptible(ctx, func() ([]byte, error) { return io.ReadAll(io.LimitReader(in, maxFile+1)) })
-	if len(data) > maxFile {
-		return "", misusef("%s is too large: feedback may have 1 MiB; shorten it", file)
-	}
-	feedback, decodeErr := text.Decode(data)
-	if err := cmp.Or(err, decodeErr); err != nil {
-		return "", misusef("cannot read the feedback in %s: %w", file, err)
-	}
-	return feedback, nil
 }
 
 func (a *app) reviewCommand() *cobra.Command {
@@ -158,6 +132,7 @@ tampering flag stands, unless you waive it and say why.`,
 	cmd.Flags().StringSliceVar(&req.Waive, "waive", nil, "`checks`, or a flag's code, to accept in spite of; repeatable")
 	cmd.Flags().StringVar(&req.Tree, "tree", "", "the tree that you read (default: that of the evidence as last shown)")
 	cmd.Flags().IntVar(&req.Round, "round", 0, "refuse unless the run is still in this round")
+	relayFlags(cmd, &req.Relay)
 	complete(cmd, "waive", fixed(append([]string{facts.ChecksBlocker}, facts.FlagCodes...)))
 	return a.withJSON(cmd)
 }

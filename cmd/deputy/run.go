@@ -22,9 +22,9 @@ import (
 type runFlags struct {
 	brief.Brief
 	startFlags
-	file, project string
-	timeout       config.Duration
-	inPlace       bool
+	file, project     string
+	timeout           config.Duration
+	inPlace, isolated bool
 }
 
 func (a *app) runCommand() *cobra.Command {
@@ -49,7 +49,7 @@ tampering flag, 1 if not, and 2 on misuse.`,
 	flags.SortFlags = false
 	flags.StringVarP(&f.file, "file", "f", "", "read the `brief` from Markdown with optional YAML front matter; - is standard input")
 	flags.StringVarP(&f.project, "project", "p", "", "a project's name, id or folder (default: the one you are in)")
-	flags.StringVarP(&f.Agent, "agent", "a", "", "codex, claude, opencode, or an agent from the settings")
+	flags.StringVarP(&f.Agent, "agent", "a", "", "codex, claude, opencode, an agent from the settings, or external to do the work yourself")
 	flags.StringArrayVarP(&f.Checks, "check", "c", nil, "a `command` to run on the result; repeatable")
 	flags.StringArrayVar(&f.ReadFirst, "read-first", nil, "a `file` for the agent to read first; repeatable")
 	flags.StringArrayVar(&f.Constraints, "constraint", nil, "a `rule` for the agent; repeatable")
@@ -62,6 +62,9 @@ tampering flag, 1 if not, and 2 on misuse.`,
 	flags.Func("timeout", "stop the agent after this `time`, such as 30m (default: the timeout setting)", func(s string) error { return f.timeout.UnmarshalText([]byte(s)) })
 	flags.BoolVar(&f.ReadOnly, "read-only", false, "ask a question, and change nothing")
 	flags.BoolVar(&f.inPlace, "in-place", false, "work in the project's own folder")
+	flags.BoolVar(&f.isolated, "isolated", false, "work in a copy, even if the agent is external")
+	flags.BoolVar(&f.PlanFirst, "plan-first", false, "wait for a reviewer's plan before any work")
+	chatURLFlag(cmd, &f.ChatURL)
 	flags.BoolVar(&f.AutoFix, "auto-fix", false, "follow up by itself while checks fail or tests were tampered with")
 	flags.IntVar(&f.MaxRounds, "max-rounds", 0, "the most rounds that the run may take (default: the max_rounds setting)")
 	flags.StringArrayVar(&f.Rivals, "rival", nil, "a further `agent` to give the same task to; repeatable")
@@ -143,8 +146,14 @@ func (a *app) briefFrom(ctx context.Context, f runFlags, args []string) (b brief
 	b.Acceptance, b.Scope, b.Checks = slices.Concat(b.Acceptance, f.Acceptance), slices.Concat(b.Scope, f.Scope), slices.Concat(b.Checks, f.Checks)
 	b.TimeoutSeconds = cmp.Or(int((time.Duration(f.timeout)+time.Second-1)/time.Second), b.TimeoutSeconds)
 	b.MaxRounds, b.AutoFix, b.Rivals = cmp.Or(f.MaxRounds, b.MaxRounds), f.AutoFix || b.AutoFix, slices.Concat(b.Rivals, f.Rivals)
-	if f.inPlace {
+	b.PlanFirst, b.ChatURL = f.PlanFirst || b.PlanFirst, cmp.Or(f.ChatURL, b.ChatURL)
+	switch {
+	case f.inPlace && f.isolated:
+		return b, errors.New("there is both --in-place and --isolated; give one of them")
+	case f.inPlace:
 		b.Workspace = brief.InPlace
+	case f.isolated:
+		b.Workspace = brief.Isolated
 	}
 	return b, b.Validate()
 }

@@ -40,12 +40,13 @@ func (a *app) cancelCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if run.Done && run.State != facts.Cancelled && !req.Discard {
+		if run.Done && run.State != facts.Cancelled && !req.Discard && req.CommandID == "" {
 			a.aside.Say("The run had already ended.")
 		}
 		return a.show(ctx, run, run)
 	})
 	cmd.Flags().StringVar(&req.Reason, "reason", "", "why, for the record")
+	cmd.Flags().StringVar(&req.CommandID, "command", "", "stop only the chat's command with this `id`")
 	cmd.Flags().BoolVar(&req.Discard, "discard", false, "the work is not wanted; also for a run that is done")
 	return a.withJSON(cmd)
 }

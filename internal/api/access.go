@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/deputy/deputy/brief"
 	"github.com/deputy/deputy/internal/text"
 )
 
@@ -32,9 +33,11 @@ func ParseRole(name string) (Role, error) {
 // May reports whether the role includes an operation.
 func (r Role) May(op string) bool {
 	switch op {
-	case OpListProjects, OpPoll, OpTail, OpListRuns, OpEvidence, OpReview, OpBootstrap, OpReadFile, OpSearchFiles:
+	case OpListProjects, OpBootstrap, OpReadFile, OpSearchFiles, OpPoll, OpTail, OpListRuns, OpEvidence, OpReview, OpAnswer:
 		return r == Owner || r == Dispatcher || r == Executor || r == Reviewer
-	case OpDispatch, OpCancel, OpVerify, OpFollowUp, OpApply:
+	case OpDispatch, OpCancel, OpVerify, OpFollowUp: // an executor only for external runs; see Drives
+		return r == Owner || r == Dispatcher || r == Executor
+	case OpApply, OpEditFile, OpRunCommand:
 		return r == Owner || r == Dispatcher
 	}
 	return r == Owner
@@ -50,6 +53,14 @@ type Caller struct {
 // Sees reports whether the caller may reach a project.
 func (c Caller) Sees(projectID string) bool {
 	return len(c.Projects) == 0 || slices.Contains(c.Projects, projectID)
+}
+
+// Drives refuses an executor a run of, or for, an agent that deputy starts.
+func (c Caller) Drives(agent string) error {
+	if c.Role == Executor && agent != brief.External {
+		return Errorf(Forbidden, "the role %q works only on runs whose agent is %q; use that agent, or ask the owner for a dispatcher token", c.Role, brief.External)
+	}
+	return nil
 }
 
 type callerKey struct{}

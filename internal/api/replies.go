@@ -19,6 +19,7 @@ type Project struct {
 	Path   string `json:"path"`
 	Host   string `json:"host"`
 	Online bool   `json:"online"`
+	Direct bool   `json:"direct,omitempty"`
 }
 
 // Agent is a name that a dispatch can ask for.
@@ -58,7 +59,10 @@ type Run struct {
 	ReadOnly    bool     `json:"read_only,omitempty"`
 	AutoFix     bool     `json:"auto_fix,omitempty"`
 	RivalRunIDs []string `json:"rival_run_ids,omitempty"`
+	ChatURL     string   `json:"chat_url,omitempty"`
 	facts.Summary
+	Request     *facts.Request `json:"request,omitempty"`
+	Plan        *facts.Plan    `json:"plan,omitempty"`
 	TotalUsage  *facts.Usage   `json:"total_usage,omitempty"` // of all rounds, from the second on
 	VerifyError string         `json:"verify_error,omitempty"`
 	Done        bool           `json:"done"`
@@ -90,6 +94,7 @@ type ListedRun struct {
 	FlagCodes   []string          `json:"flag_codes"`
 	Review      facts.Review      `json:"review"`
 	Settled     bool              `json:"settled"`
+	Phase       string            `json:"phase"`
 }
 
 // RunList is a page of runs.
@@ -102,10 +107,11 @@ type RunList struct {
 
 // Log is a page of a log.
 type Log struct {
-	RunID  string      `json:"run_id"`
-	Round  int         `json:"round"`
-	Stream string      `json:"stream"`
-	State  facts.State `json:"state"`
+	RunID     string      `json:"run_id"`
+	Round     int         `json:"round"`
+	Stream    string      `json:"stream"`
+	CommandID string      `json:"command_id,omitempty"`
+	State     facts.State `json:"state"`
 	// Done means that the log will not grow.
 	Done bool   `json:"done"`
 	Text string `json:"text"`

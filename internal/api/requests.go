@@ -23,11 +23,12 @@ type PollRequest struct {
 
 // TailRequest asks for a page of a log: its end, unless there is a cursor.
 type TailRequest struct {
-	RunID    string `json:"run_id"`
-	Stream   string `json:"stream,omitempty"`
-	Round    int    `json:"round,omitempty"`
-	Cursor   string `json:"cursor,omitempty"`
-	MaxBytes int    `json:"max_bytes,omitempty"`
+	RunID     string `json:"run_id"`
+	Stream    string `json:"stream,omitempty"`
+	Round     int    `json:"round,omitempty"`
+	CommandID string `json:"command_id,omitempty"`
+	Cursor    string `json:"cursor,omitempty"`
+	MaxBytes  int    `json:"max_bytes,omitempty"`
 }
 
 // CancelRequest asks a run to stop.
@@ -35,6 +36,8 @@ type CancelRequest struct {
 	RunID  string `json:"run_id"`
 	Reason string `json:"reason,omitempty"`
 	Round  int    `json:"round,omitempty"`
+	// CommandID names the one command to stop, in place of the run.
+	CommandID string `json:"command_id,omitempty"`
 	// Discard says that the work is not wanted.
 	Discard bool `json:"discard,omitempty"`
 }
@@ -55,12 +58,14 @@ const (
 	PartRoundDiff = "round_diff"
 	PartBrief     = "brief"
 	PartClaim     = "claim"
+	PartPlan      = "plan"
+	PartHandoff   = "handoff"
 	PartHistory   = "history"
 	PartCompare   = "compare"
 )
 
 // Parts lists the parts of a run's evidence.
-var Parts = []string{PartSummary, PartDiff, PartRoundDiff, PartBrief, PartClaim, PartHistory, PartCompare}
+var Parts = []string{PartSummary, PartDiff, PartRoundDiff, PartBrief, PartClaim, PartHistory, PartCompare, PartPlan, PartHandoff}
 
 // EvidenceRequest asks for a page of one part of a run's evidence.
 type EvidenceRequest struct {
@@ -78,6 +83,8 @@ type VerifyRequest struct {
 	RunID          string   `json:"run_id"`
 	IdempotencyKey string   `json:"idempotency_key"`
 	Checks         []string `json:"checks,omitempty"`
+	Claim          string   `json:"claim,omitempty"` // the report of an external executor
+	ChatURL        string   `json:"chat_url,omitempty"`
 }
 
 // FollowUpRequest asks for the next round, once per run and key.
@@ -98,6 +105,22 @@ type ReviewRequest struct {
 	Notes   string   `json:"notes,omitempty"`
 	Waive   []string `json:"waive,omitempty"`
 	Round   int      `json:"round,omitempty"`
+	Relay
+}
+
+// AnswerRequest answers what a run waits for.
+type AnswerRequest struct {
+	RunID     string `json:"run_id"`
+	RequestID string `json:"request_id"`
+	Text      string `json:"text,omitempty"`
+	Relay
+}
+
+// Relay says where a plan or a verdict comes from.
+type Relay struct {
+	// Relayed means that the caller passes on a chat's words. An executor's always are.
+	Relayed bool   `json:"relayed,omitempty"`
+	ChatURL string `json:"chat_url,omitempty"`
 }
 
 // ApplyRequest asks for reviewed work to be delivered.

@@ -52,6 +52,9 @@ type Service interface {
 	Review(context.Context, ReviewRequest) (Run, error)
 	FollowUp(context.Context, FollowUpRequest) (Dispatched, error)
 	Apply(context.Context, ApplyRequest) (Run, error)
+	Answer(context.Context, AnswerRequest) (Run, error)
+	EditFile(context.Context, EditFileRequest) (Edited, error)
+	RunCommand(context.Context, RunCommandRequest) (Command, error)
 }
 
 // Encode returns a reply as JSON, with <, > and & left readable.

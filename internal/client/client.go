@@ -112,6 +112,21 @@ func (c *Client) Apply(ctx context.Context, req api.ApplyRequest) (api.Run, erro
 	return call[api.Run](ctx, c, api.OpApply, req)
 }
 
+// Answer calls the daemon.
+func (c *Client) Answer(ctx context.Context, req api.AnswerRequest) (api.Run, error) {
+	return call[api.Run](ctx, c, api.OpAnswer, req)
+}
+
+// EditFile calls the daemon.
+func (c *Client) EditFile(ctx context.Context, req api.EditFileRequest) (api.Edited, error) {
+	return call[api.Edited](ctx, c, api.OpEditFile, req)
+}
+
+// RunCommand calls the daemon.
+func (c *Client) RunCommand(ctx context.Context, req api.RunCommandRequest) (api.Command, error) {
+	return call[api.Command](ctx, c, api.OpRunCommand, req)
+}
+
 func call[Reply any](ctx context.Context, c *Client, op string, req any) (reply Reply, err error) {
 	body, err := c.post(ctx, op, req)
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/deputy/deputy/brief"
 	"github.com/deputy/deputy/internal/environ"
 	"github.com/deputy/deputy/internal/text"
 	"github.com/deputy/deputy/runners"
@@ -45,7 +46,7 @@ func (c *Config) completeAgents() error {
 		switch err := validName(name); {
 		case err != nil:
 			return c.ErrorAt([]string{"agents", name}, "%v", err)
-		case name == "external":
+		case name == brief.External:
 			return c.ErrorAt([]string{"agents", name}, `the agent name "external" is reserved; choose another`)
 		case !slices.Contains(kinds, agent.Runner):
 			return c.ErrorAt([]string{"agents", name, "runner"}, "agent %s has the unknown runner %s; %s",

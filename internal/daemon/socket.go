@@ -31,6 +31,9 @@ func (d *daemon) socketHandler() http.Handler {
 	route(mux, api.OpReview, d.service.Review)
 	route(mux, api.OpFollowUp, d.service.FollowUp)
 	route(mux, api.OpApply, d.service.Apply)
+	route(mux, api.OpAnswer, d.service.Answer)
+	route(mux, api.OpEditFile, d.service.EditFile)
+	route(mux, api.OpRunCommand, d.service.RunCommand)
 
 	route(mux, api.OpUndo, d.service.Undo)
 	route(mux, api.OpGC, d.service.GC)

@@ -10,11 +10,13 @@ import (
 // State is where a run is in its life.
 type State string
 
-// A run moves forward through the first four states, skipping any, and ends in one of the others.
+// A run moves forward through the first five states, skipping any, and ends in one of
+// the others. Only an answer leads back, from Waiting to where the work goes on.
 const (
 	Queued    State = "queued"    // stored, and waiting for a free slot or for its folder
 	Preparing State = "preparing" // base snapshot, checkout and setup
 	Running   State = "running"   // the agent is working
+	Waiting   State = "waiting"   // for the answer to a request
 	Verifying State = "verifying" // result snapshot and checks
 
 	Finished  State = "finished"  // the agent ended its turn; this says nothing about the checks
@@ -25,7 +27,7 @@ const (
 )
 
 // States lists every state, in the order of a round's life.
-var States = []State{Queued, Preparing, Running, Verifying, Finished, Failed, Cancelled, TimedOut, Lost}
+var States = []State{Queued, Preparing, Running, Waiting, Verifying, Finished, Failed, Cancelled, TimedOut, Lost}
 
 // StateNames lists every state as text.
 func StateNames() []string {

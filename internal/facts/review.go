@@ -40,6 +40,21 @@ type Verdict struct {
 	At      time.Time `json:"at"`
 	// ByExecutor means that it came from the side that does the work, and is no second opinion.
 	ByExecutor bool `json:"by_executor,omitempty"`
+	// Relayed means that By only passed on what, by its own word, a reviewer said in a chat.
+	Relayed bool `json:"relayed,omitempty"`
+}
+
+// Source says how far the verdict is from a second opinion that deputy saw given, or is empty.
+func (v Verdict) Source() string {
+	switch {
+	case v.ByExecutor && v.Relayed:
+		return "relayed by the run's own executor"
+	case v.ByExecutor:
+		return "the run's own executor"
+	case v.Relayed:
+		return "relayed from a chat"
+	}
+	return ""
 }
 
 // Blockers returns what a passing review has to waive.

@@ -57,6 +57,11 @@ func (w *writer) overview(run api.Run) {
 		fmt.Sprintf("**Agent:** %s, %s in round %d", markdown.Words(w.Agent), w.State, w.Round),
 		"**Checks:** " + facts.CheckWords(w.CheckStatus, w.OnlyOldFailures),
 	}
+	if plan := run.Plan; plan != nil && plan.Relayed {
+		lines = append(lines, "**Plan:** by "+markdown.Words(plan.By)+" (relayed from a chat)")
+	} else if plan != nil {
+		lines = append(lines, "**Plan:** by "+markdown.Words(plan.By))
+	}
 	if w.Reason != "" {
 		lines[0] += ": " + markdown.Code(w.Reason)
 	}
@@ -83,8 +88,8 @@ func (w *writer) review() string {
 		return string(w.Review)
 	}
 	line := fmt.Sprintf("%s, by %s", w.Review, markdown.Words(v.By))
-	if v.ByExecutor {
-		line += " (the run's own executor)"
+	if source := v.Source(); source != "" {
+		line += " (" + source + ")"
 	}
 	if len(v.Waived) > 0 {
 		line += ", **waiving** " + strings.Join(markdown.Each(v.Waived, markdown.Code), ", ")

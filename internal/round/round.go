@@ -15,7 +15,8 @@
 //	claim.txt, *.patch, *.jsonl, *.log
 //
 // Round 2 has the folder "2". Each verification of it has one of its own, such
-// as "2.1", which shares the round's logs, prompt and claim.
+// as "2.1", which shares the round's logs, prompt and claim; so has each
+// reopening of an external round. A command in such a round has "command-ID".
 package round
 
 import (
@@ -32,7 +33,7 @@ import (
 )
 
 // Version is the format of the folder.
-const Version = 2
+const Version = 3
 
 // The files that others look at.
 const (
@@ -85,6 +86,12 @@ func Name(round, verification int) string {
 	}
 	return fmt.Sprintf("%d.%d", round, verification)
 }
+
+// CommandPrefix and a command's id are the name of its folder.
+const CommandPrefix = "command-"
+
+// IsCommand reports whether the folder is a command's.
+func (d Dir) IsCommand() bool { return strings.HasPrefix(filepath.Base(string(d)), CommandPrefix) }
 
 // In returns a folder of a run.
 func In(runDir, name string) Dir { return Dir(filepath.Join(runDir, name)) }

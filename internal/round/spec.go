@@ -41,6 +41,7 @@ type Spec struct {
 	Scope        []string      `json:"scope,omitempty"`
 
 	Sequel
+	Outside
 }
 
 // AnswersKnocks reports whether the supervisor of these orders rings back, which one of format 1 does not.
@@ -70,8 +71,23 @@ type Sequel struct {
 	// Session is the agent's, to be resumed, and Spent what it has used so far.
 	Session string      `json:"session,omitempty"`
 	Spent   facts.Usage `json:"spent,omitzero"`
+	// Reopens means that an external round goes on after its evidence.
+	Reopens bool `json:"reopens,omitempty"`
+	// Unwatched means that the last executor may have gone on editing after that evidence.
+	Unwatched bool `json:"unwatched,omitempty"`
 	// Verifies is set if no agent is to run. It says how the round ended, which stays so.
 	Verifies *facts.Summary `json:"verifies,omitempty"`
+}
+
+// Outside is for a round whose executor deputy does not start. One supervisor
+// opens it: it prepares, makes the started mark, and exits. Another closes it.
+// In between no process stands for it, so it outlasts a restart of the machine.
+type Outside struct {
+	External bool `json:"external,omitempty"`
+	// Ends is added for the supervisor that closes the round.
+	Ends *Ending `json:"ends,omitempty"`
+	// Shell is the command of a command's folder. In a round's, it takes the place of the agent.
+	Shell string `json:"shell,omitempty"`
 }
 
 // Environments reach the supervisor through a pipe, and never touch the disk.

@@ -34,7 +34,7 @@ type Status struct {
 	// Lingering identifies the summary's Survivors.
 	Lingering []proc.Survivor `json:"lingering,omitempty"`
 
-	// The workspace when the agent started, and after the checks.
+	// The workspace when the agent started, and after the checks or a command.
 	StartTree   string `json:"start_tree,omitempty"`
 	CheckedTree string `json:"checked_tree,omitempty"`
 	// AgentFolder names the folder with the evidence of what the agent left, unless that is this one.
@@ -52,6 +52,16 @@ func withNote(notes []string, note string) []string {
 		return append(notes, note)
 	}
 	return notes
+}
+
+// Open reports whether this is an external round that has been opened, and that no supervisor has begun to close.
+func (d Dir) Open() bool {
+	spec, err := d.Spec()
+	if err != nil || !spec.External || !d.Started() {
+		return false
+	}
+	status, err := d.Status()
+	return err == nil && status.State == facts.Preparing
 }
 
 // RoundChanged reports whether this round's agent may have changed a file.

@@ -154,7 +154,7 @@ func (s *scratch) runOn(ctx context.Context, tree string, i int, what string) (*
 		return nil, err
 	}
 	result := s.run(ctx, i, what)
-	if result.Status != facts.CheckPassed && s.next <= i { // it may need what a skipped check builds
+	if result.Status != facts.CheckPassed { // it may need what a skipped check builds
 		for s.next <= i {
 			result = s.run(ctx, s.next, what)
 		}

@@ -11,12 +11,14 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/deputy/deputy/internal/fsutil"
 	"github.com/deputy/deputy/internal/round"
 	"github.com/deputy/deputy/internal/text"
 	"github.com/deputy/deputy/internal/workspace"
 )
 
-// In place, what changes while no agent runs is the user's, and moves into the base.
+// In place, what changes while no agent runs is the user's, and moves into the base. That
+// does not hold for an executor with hands of its own, whose edits must not escape review.
 
 // continueInPlace always starts from what the last agent left, and not from
 // a later verification: the user may have stashed the work then, and have it back now.
@@ -47,8 +49,13 @@ func (s *supervisor) continueInPlace(ctx context.Context, last round.Status) (no
 	if now, err = w.Snapshot(ctx); err != nil {
 		return now, err
 	}
+	if s.spec.Unwatched {
+		since, err := w.Differences(ctx, last.Changes.Tree, now.Tree)
+		s.noteMixed(since)
+		return now, err
+	}
 	mixed, err := w.Adopt(ctx, last.Changes.Tree, now.Tree)
-	if s.noteMixed(mixed); err != nil || s.spec.Verifies == nil {
+	if s.noteMixed(mixed); err != nil || (s.spec.Verifies == nil && !s.spec.Reopens) {
 		return now, err
 	}
 	s.status.StartTree, _, err = w.Trees().Carry(ctx, last.Changes.Tree, now.Tree, cmp.Or(last.StartTree, last.Changes.BaseTree))
@@ -66,8 +73,8 @@ func (s *supervisor) doubtEditsAfter(ctx context.Context, ended time.Time, tree 
 	base, err := w.Trees().Entries(ctx, w.Base.Tree)
 	oldFolders := map[string]bool{".": true}
 	for file := range base {
-		for dir := path.Dir(file); !oldFolders[dir]; dir = path.Dir(dir) {
-			oldFolders[dir] = true
+		for dir := range fsutil.FoldersAround(file) {
+			oldFolders[path.Clean(dir)] = true
 		}
 	}
 	s.noteMixed(slices.DeleteFunc(changed, func(file string) bool {

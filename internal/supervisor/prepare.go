@@ -25,13 +25,22 @@ func (s *supervisor) prepare(ctx context.Context) error {
 	if err != nil || s.spec.Verifies != nil {
 		return err
 	}
-	s.status.StartTree = start.Tree
+	s.status.StartTree = cmp.Or(s.status.StartTree, start.Tree)
 	return cmp.Or(evidence.WatchIgnored(s.workspace, s.dir, start), round.WriteJSON(s.dir.RunPath(round.WorkspaceFile), s.workspace))
 }
 
 func (s *supervisor) use(w *workspace.Workspace) {
 	s.workspace, s.status.WorkspacePath, s.status.Root = w, w.Dir, w.Source
 	w.MaxSnapshotSize = s.spec.MaxSnapshotSize
+}
+
+func (s *supervisor) loadWorkspace() error {
+	w, err := workspace.Load(s.dir.RunPath(round.WorkspaceFile))
+	if err != nil {
+		return fmt.Errorf("cannot take up the workspace: %w", err)
+	}
+	s.use(w)
+	return nil
 }
 
 func (s *supervisor) createWorkspace(ctx context.Context) (workspace.Snapshot, error) {
@@ -62,17 +71,21 @@ func (s *supervisor) createWorkspace(ctx context.Context) (workspace.Snapshot, e
 
 // reopenWorkspace takes up the workspace of the earlier rounds.
 func (s *supervisor) reopenWorkspace(ctx context.Context) (none workspace.Snapshot, err error) {
-	w, err := workspace.Load(s.dir.RunPath(round.WorkspaceFile))
-	if err != nil {
-		return none, fmt.Errorf("cannot take up the workspace: %w", err)
+	if err := s.loadWorkspace(); err != nil {
+		return none, err
 	}
-	s.use(w)
+	w := s.workspace
 	w.Leftovers = slices.Compact(slices.Sorted(slices.Values(append(w.Leftovers, s.runner.Leftovers()...))))
 	last := round.Status{}
 	if s.spec.Previous != "" {
 		if last, err = s.dir.Sibling(s.spec.Previous).Status(); err != nil {
 			return none, err
 		}
+	}
+	if s.spec.Reopens {
+		s.status.Notes, s.status.StartTree = last.Notes, last.StartTree
+	} else if s.spec.Unwatched && s.spec.Verifies == nil && last.Changes != nil {
+		s.status.StartTree = last.Changes.Tree // the executor may have begun before its follow-up
 	}
 	if w.InPlace() {
 		return s.continueInPlace(ctx, last)

@@ -62,14 +62,8 @@ func (s *supervisor) shell(ctx context.Context, at place, command string, reader
 		return result, err
 	}
 	outputStart := log.Size()
-	// People write these as they would type them, "source" and all.
-	program, found := at.env.LookPath("bash")
-	if !found {
-		program = "/bin/sh"
-	}
-	cmd := &exec.Cmd{Path: program, Args: []string{program, "-c", "--", command}, Dir: at.dir, Env: at.env.With(environ.Env{"PWD": at.dir}).List()}
 	start, output := awake.Now(), io.MultiWriter(log, reader)
-	if result.Result, err = s.runPiped(ctx, cmd, output, output); err != nil {
+	if result.Result, err = s.runPiped(ctx, shellCommand(at, command), output, output); err != nil {
 		return result, err
 	}
 	result.duration = awake.Now() - start
@@ -84,6 +78,15 @@ func (s *supervisor) shell(ctx context.Context, at place, command string, reader
 	}
 	_, err = fmt.Fprintf(log, "[%s after %v]\n", result.Describe(), result.duration.Round(time.Millisecond))
 	return result, err
+}
+
+// shellCommand prefers bash: people write commands as they would type them, "source" and all.
+func shellCommand(at place, command string) *exec.Cmd {
+	program, found := at.env.LookPath("bash")
+	if !found {
+		program = "/bin/sh"
+	}
+	return &exec.Cmd{Path: program, Args: []string{program, "-c", "--", command}, Dir: at.dir, Env: at.env.With(environ.Env{"PWD": at.dir}).List()}
 }
 
 func (s *supervisor) openLog(name string) (*logfile.Writer, error) {

@@ -91,16 +91,22 @@ func Main(path string) error {
 	if hadPredecessor {
 		survivors = proc.EndMarked(path)
 	}
-	if dir.Started() {
+	if dir.Started() && !dir.Open() {
 		return s.finish(s.salvage(survivors))
 	}
 	s.noteSurvivors(survivors)
 	os.Remove(dir.Path(round.EndingFile)) // it was about an earlier supervisor
-	if deaf != nil {
+	switch {
+	case deaf != nil:
 		return s.finish(deaf)
-	}
-	if spec.Verifies != nil {
+	case dir.IsCommand():
+		return s.finish(s.carryCommand(ctx))
+	case spec.Verifies != nil:
 		return s.verify(ctx)
+	case spec.External && spec.Ends != nil:
+		return s.finish(s.closeRound(ctx))
+	case spec.External:
+		return s.openRound(ctx)
 	}
 	return s.finish(s.carry(ctx))
 }
@@ -126,6 +132,12 @@ func (s *supervisor) carry(ctx context.Context) error {
 	if err := s.prepare(working); err != nil || working.Err() != nil {
 		return cmp.Or(context.Cause(working), err)
 	}
+	if s.spec.Shell != "" {
+		if err := s.dir.MarkStarted(); err != nil {
+			return err
+		}
+		return s.examine(ctx, runners.Report{}, s.runShell(working))
+	}
 	agent, err := s.agentCommand(s.spec.Session)
 	if err != nil {
 		return err
@@ -134,7 +146,11 @@ func (s *supervisor) carry(ctx context.Context) error {
 		return err
 	}
 	report, agentErr := s.runAgent(working, agent)
+	return s.examine(ctx, report, agentErr)
+}
 
+// examine records and checks what the executor left, and returns how the round ends.
+func (s *supervisor) examine(ctx context.Context, report runners.Report, agentErr error) error {
 	s.status.State = facts.Verifying
 	if err := errors.Join(s.publish(), s.recordChanges()); err != nil {
 		return errors.Join(agentErr, err)
@@ -173,11 +189,9 @@ func (s *supervisor) salvage(survivors []proc.Survivor) error {
 	if s.status.Changes != nil { // anything newer is the work of a check
 		return lost
 	}
-	w, err := workspace.Load(s.dir.RunPath(round.WorkspaceFile))
-	if err != nil {
+	if err := s.loadWorkspace(); err != nil {
 		return errors.Join(lost, err)
 	}
-	s.use(w)
 	return errors.Join(lost, s.recordChanges())
 }
 

@@ -16,12 +16,20 @@ func (p Printer) Decision(run api.Run) {
 	p.nextSteps(run)
 }
 
-// Outcome writes the review, and where the work went.
+// Outcome writes the plan, the review, and where the work went.
 func (p Printer) Outcome(run api.Run) {
+	if plan := run.Plan; plan != nil {
+		about := "by " + plan.By
+		if plan.Relayed {
+			about += ", relayed from a chat"
+		}
+		p.field("plan", Dim.Of("%s", about))
+		p.quote(firstLines(plan.Text, shortList))
+	}
 	if v := run.Verdict; v != nil {
 		about := fmt.Sprintf("  %s of tree %.12s, by %s", v.Verdict, v.Tree, v.By)
-		if v.ByExecutor {
-			about += ", the run's own executor"
+		if source := v.Source(); source != "" {
+			about += ", " + source
 		}
 		p.field("review", reviewStyle(run.Review).Of("%s", run.Review), Dim.Of("%s", about))
 		if len(v.Waived) > 0 {
@@ -61,9 +69,14 @@ func (p Printer) nextSteps(run api.Run) {
 			label = ""
 		}
 	}
+	external := run.Agent == brief.External
 	if !run.Done {
-		step(true, "wait RUN", "wait for it")
-		step(true, "logs -f RUN", "watch it")
+		asking, yours := run.Request != nil, external && run.State == facts.Running
+		step(asking, "handoff RUN", "ask a chat for the plan")
+		step(asking, "answer RUN PLAN", "give it yourself")
+		step(yours, "verify RUN", "when the work is complete")
+		step(!asking && !yours, "wait RUN", "wait for it")
+		step(!asking && !yours, "logs -f RUN", "watch it")
 		return
 	}
 	open := !run.Discarded && (!run.Settled || run.Applied == nil) && run.Review != facts.ReviewPassed
@@ -79,7 +92,8 @@ func (p Printer) nextSteps(run api.Run) {
 	step(open && strings.Contains(run.Claim, text.Gap), "evidence -p claim RUN", "the whole last message")
 	step(open && stale, "verify RUN", "check the files as they are now")
 	step(open && changed, "diff RUN", "read the change")
-	step(open && (wanting || run.OnlyOldFailures), followUp, "have the agent go on")
+	step(open && run.Phase == facts.WaitReview && (external || run.Plan != nil), "handoff RUN", "ask a chat for the review")
+	step(open && (wanting || run.OnlyOldFailures), followUp, "begin another round")
 	step(!run.Settled && !run.ReadOnly && (changed || run.Applied != nil) && (!wanting || run.Review == facts.ReviewPassed), "apply RUN", "take it")
 	step(run.Applied != nil || (run.Workspace == brief.InPlace && changed && !run.Discarded), "apply --undo RUN", "take it back")
 }

@@ -41,6 +41,12 @@ func (p Printer) Facts(run api.Run, found api.Findings) {
 	if run.Workspace == brief.Isolated && run.WorkspacePath != "" && !run.Settled {
 		p.field("in", Dim.Of("%s", run.WorkspacePath))
 	}
+	if run.Agent == brief.External || run.Request != nil || run.Plan != nil {
+		p.field("phase", Normal.Of("%s", run.Phase))
+	}
+	if run.ChatURL != "" {
+		p.field("chat", Dim.Of("%s", run.ChatURL))
+	}
 	if run.Activity != "" {
 		p.field("now", Normal.Of("%s", run.Activity))
 	}

@@ -1,0 +1,163 @@
+package jobs
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/deputy/deputy/brief"
+	"github.com/deputy/deputy/internal/api"
+	"github.com/deputy/deputy/internal/facts"
+	"github.com/deputy/deputy/internal/fsutil"
+	"github.com/deputy/deputy/internal/round"
+)
+
+// An external round is open while its executor works. No process stands for
+// it then: its carrier holds its folder, until verify, a cancel or the reaper closes it.
+
+// openingTime is how long a call waits for a workspace, leaving time for the rest of its work.
+const openingTime = 30 * time.Second
+
+// closing is how an open round is to end, and what its executor says of it.
+type closing struct {
+	round.Ending
+	Claim string `json:"claim,omitempty"`
+}
+
+func (w *work) external() bool { return w.Agent == brief.External }
+
+// asks reports whether the step is the command that the run was made for.
+func (r *Run) asks() bool { return r.Question != "" && r.step() == round.Name(1, 0) }
+
+// opens reports whether the step is one that is opened for an executor.
+func (r *Run) opens() bool { return r.external() && r.Unverified == nil && !r.asks() }
+
+func (r *Run) isOpen() bool {
+	return r.opens() && (r.State == facts.Running || r.State == facts.Waiting) && r.ending() == nil
+}
+
+// collaborative reports whether the executor and the reviewer are two parties.
+func (r *Run) collaborative() bool { return r.external() && (r.PlanFirst || r.HasExecutor) }
+
+func (r *Run) ending() *closing {
+	if r.CancelReason != "" {
+		return &closing{Ending: round.Ending{State: facts.Cancelled, Reason: r.CancelReason}}
+	}
+	return r.Closing
+}
+
+// open takes over what the supervisor that prepared the workspace has reported.
+func (r *Run) open(prepared round.Status) bool {
+	if r.State != facts.Preparing {
+		return false
+	}
+	if prepared.State = facts.Running; r.Closing != nil {
+		prepared.State = facts.Verifying
+	}
+	if r.advance(prepared); r.isOpen() && r.needsPlan() {
+		r.askForPlan()
+	}
+	return true
+}
+
+func (r *Run) close(c closing) bool {
+	if !r.isOpen() {
+		return false
+	}
+	r.State, r.Request, r.Closing, r.Revision = facts.Verifying, nil, &c, r.Revision+1
+	return true
+}
+
+// reopen lets a done external round go on. With a closing, it ends again as soon as it is prepared.
+func (r *Run) reopen(request event, c *closing) bool {
+	if !r.State.Done() {
+		return false
+	}
+	r.Reopened, r.Closing = new(r.work), c
+	r.Summary = facts.Summary{WorkspacePath: r.WorkspacePath, StartedAt: r.StartedAt}
+	return r.nextStep(request)
+}
+
+// mayReopen leaves a cancel standing, and lets nobody past the plan.
+func (s *Service) mayReopen(run Run) bool {
+	return run.external() && run.State.Done() && run.State != facts.Cancelled && !run.Discarded && !run.needsPlan() && s.wasWorkedOn(run)
+}
+
+// hold keeps an open round's folder until the round is to end, and then readies it for the supervisor that closes it.
+func (s *Service) hold(t *ticket, run Run, prepared round.Status) error {
+	t.held.Store(true)
+	defer t.held.Store(false)
+	s.schedule()
+	if _, err := s.updateStep(run, func(r *Run) bool { return r.open(prepared) }); err != nil {
+		return err
+	}
+	run, err := s.awaitUntil(s.ctx, run.ID, func(r Run) bool { return r.ending() != nil })
+	if err := cmp.Or(err, s.ctx.Err()); err != nil {
+		return err
+	}
+	if err := s.endCommands(s.ctx, s.runningCommands(run), "stopped, because its round ended"); err != nil {
+		return err
+	}
+	return s.writeClosing(run)
+}
+
+func (s *Service) writeClosing(run Run) error {
+	dir, end := s.stepDir(run), run.ending()
+	spec, err := dir.Spec()
+	if err != nil {
+		return err
+	}
+	o, err := s.fullOrder(run)
+	if err != nil {
+		return err
+	}
+	if claim := dir.Round().Path(round.ClaimFile); end.Claim == "" {
+		err = fsutil.RemoveFile(claim) // an earlier one was about other files
+	} else {
+		err = fsutil.Write(claim, []byte(end.Claim))
+	}
+	if err != nil {
+		return err
+	}
+	spec.Checks, spec.Requested, spec.Ends = o.Spec.Checks, o.Spec.Requested, &end.Ending
+	return dir.WriteSpec(spec, "", "")
+}
+
+// awaitOpen gives a new external step the time to take its base. An executor that began before that would edit the base.
+func (s *Service) awaitOpen(ctx context.Context, run Run) Run {
+	if !run.opens() || run.Closing != nil || s.occupant(run) != nil {
+		return run
+	}
+	if opened, err := s.await(ctx, run, openingTime, func(r Run) bool { return r.State != facts.Queued && r.State != facts.Preparing }); err == nil {
+		return opened
+	}
+	return run
+}
+
+// occupant returns another run that works in the folder which this one needs, or nil.
+func (s *Service) occupant(run Run) *Run {
+	for _, id := range s.queue.occupants(run.Occupies) {
+		if other, err := s.run(id); err == nil && id != run.ID && (!other.State.Done() || len(other.Survivors) > 0) {
+			return &other
+		}
+	}
+	return nil
+}
+
+// finishExternal is what verify does to an external run: it ends the round as finished.
+func (s *Service) finishExternal(run Run, request event, claim string) (func(*Run) bool, error) {
+	end := closing{Ending: round.Ending{State: facts.Finished}, Claim: claim}
+	request.Kind = kindVerify
+	switch running := s.runningCommands(run); {
+	case run.State.Done():
+		return func(r *Run) bool { return r.reopen(request, &end) }, nil
+	case run.State == facts.Waiting:
+		return nil, errNeedsPlan(run)
+	case len(running) > 0:
+		return nil, api.Errorf(api.Busy, "command %s is still running; wait for it, or call cancel with that command_id", commandID(running[0]))
+	}
+	return func(r *Run) bool {
+		r.record(request)
+		return r.close(end)
+	}, nil
+}

@@ -1,0 +1,66 @@
+package jobs
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"github.com/deputy/deputy/brief"
+	"github.com/deputy/deputy/internal/api"
+)
+
+const maxExternalClaim = 16 << 10
+
+// Verify records the workspace and runs the checks, in the background. That also ends an external round.
+func (s *Service) Verify(ctx context.Context, req api.VerifyRequest) (api.Dispatched, error) {
+	asked := req
+	asked.RunID, asked.IdempotencyKey = "", ""
+	request := event{Key: req.IdempotencyKey, Fingerprint: fingerprint(api.OpVerify, asked), Text: strings.Join(req.Checks, "\n")}
+	return s.once(ctx, api.OpVerify, req.RunID, request, func(_ context.Context, run Run, request event) (func(*Run) bool, error) {
+		change, err := s.verification(run, request, req.Claim)
+		if err != nil {
+			return nil, err
+		}
+		c, project, o, err := s.settingsFor(run)
+		if err != nil {
+			return nil, err
+		}
+		_, err = s.commandEnvironment(c, project)
+		if err := cmp.Or(validVerify(run, req), c.CheckSandbox(), err); err != nil {
+			return nil, err
+		}
+		return func(r *Run) bool {
+			if r.ChatURL = cmp.Or(req.ChatURL, r.ChatURL); len(req.Checks) > 0 {
+				o.MoreChecks = req.Checks // in place of an earlier verification's, or a typo could never be mended
+				r.setOrder(o)
+			}
+			return change(r)
+		}, nil
+	})
+}
+
+// verification returns what verify does to a run in its state.
+func (s *Service) verification(run Run, request event, claim string) (func(*Run) bool, error) {
+	if run.isOpen() || s.mayReopen(run) {
+		return s.finishExternal(run, request, claim)
+	}
+	if err := run.atRest("verified"); err != nil {
+		return nil, err
+	}
+	if !s.wasWorkedOn(run) {
+		return nil, api.Errorf(api.Conflict, "no agent has started in this run, so there is nothing to verify; call follow_up to try again")
+	}
+	return func(r *Run) bool { return r.verify(request) }, nil
+}
+
+func validVerify(run Run, req api.VerifyRequest) error {
+	switch {
+	case run.ReadOnly && len(req.Checks) > 0:
+		return api.Errorf(api.InvalidArgument, "a read_only run runs no checks; leave checks out")
+	case req.Claim != "" && !run.external():
+		return api.Errorf(api.InvalidArgument, "claim is the report of an external executor, and this run has agent %s's own; leave it out", run.Agent)
+	case len(req.Claim) > maxExternalClaim:
+		return api.Errorf(api.Limit, "claim has %d bytes, and the limit is 16 KB; shorten it", len(req.Claim))
+	}
+	return validBrief(brief.Brief{Goal: "-", Checks: req.Checks, ChatURL: req.ChatURL})
+}
