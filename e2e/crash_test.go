@@ -1,6 +1,9 @@
 package e2e
 
 import (
+	"bufio"
+	"cmp"
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -17,21 +20,74 @@ func TestACrashAfterEveryStep(t *testing.T) {
 	t.Parallel()
 	program := filepath.Join(scratch, "crashing", "deputy")
 	tk.Check(t, buildAt(program, "-tags=crashtest"))
-	for _, role := range []string{"serve", "supervise"} {
-		var steps []string
-		t.Run(role+"/counting", func(t *testing.T) { steps = liveALife(setUpMachine(t), program, role, 0) })
-		tk.Equal(t, "there are steps to crash after", len(steps) > 20, true)
-		for i, step := range steps {
-			t.Run(fmt.Sprintf("%s/%d %s", role, i+1, step), func(t *testing.T) { liveALife(newMachine(t), program, role, i+1) })
+	for name, life := range map[string]func(m *machine, mayBeLost bool){"agent": liveALife, "direct": liveADirectLife} {
+		for _, role := range []string{"serve", "supervise"} {
+			var steps []string
+			t.Run(name+"/"+role+"/counting", func(t *testing.T) {
+				steps = crashDuring(life, setUpMachine(t), program, role, 0)
+				tk.Equal(t, "there are steps to crash after", len(steps) > 10, true)
+			})
+			for i, step := range steps {
+				t.Run(fmt.Sprintf("%s/%s/%d %s", name, role, i+1, step), func(t *testing.T) { crashDuring(life, newMachine(t), program, role, i+1) })
+			}
 		}
 	}
 }
 
-// liveALife takes a run through two rounds to an apply, repeating each call until it is answered, and returns the steps of a role.
-func liveALife(m *machine, program, role string, crashAt int) []string {
+// crashDuring kills the process of a role after one of its steps, and returns them all.
+func crashDuring(life func(*machine, bool), m *machine, program, role string, crashAt int) []string {
 	t := m.t
 	m.program, m.supervisorsMayComplain = program, true
 	tk.Write(t, m.home, tk.Files{"crash/" + role + ".steps": "", "crash/" + role + ".at": fmt.Sprint(crashAt), "ledger": ""})
+	life(m, role == "supervise" && crashAt > 0)
+	steps := strings.Split(strings.TrimSpace(tk.Read(t, m.home, "crash", role+".steps")), "\n")
+	tk.Check(t, os.RemoveAll(filepath.Join(m.home, "crash")))
+	if len(steps) < crashAt {
+		t.Fatalf("there were only %d steps", len(steps))
+	}
+	m.stopAndCheckDatabase()
+	m.stopped = true
+	return steps
+}
+
+// liveADirectLife edits, runs a command and verifies, through a client that repeats a call when the daemon dies.
+func liveADirectLife(m *machine, mayBeLost bool) {
+	t := m.t
+	m.configure("", direct, "")
+	call := func(tool string, inputs in) string {
+		encoded, _ := json.Marshal(inputs)
+		session := m.command(m.program, "mcp")
+		requests, err := session.StdinPipe()
+		tk.Check(t, err)
+		replies, err := session.StdoutPipe()
+		tk.Check(t, cmp.Or(err, session.Start()))
+		fmt.Fprintln(requests, toolCall(tool, string(encoded)))
+		reply, err := bufio.NewReader(replies).ReadString('\n')
+		tk.Check(t, cmp.Or(err, requests.Close(), session.Wait()))
+		tk.Lacks(t, reply, `"isError":true`)
+		return reply
+	}
+	id := m.start("--agent=external", "--check=grep -qx aa a.txt", "x")
+	call("edit_file", keyed(in{"run_id": id, "path": "a.txt", "old_text": "a", "new_text": "aa"}))
+	ran := call("run_command", keyed(in{"run_id": id, "command": "echo ran >>~/ledger; " + m.sleeper() + " &"}))
+	if ledger := tk.Read(t, m.home, "ledger"); !mayBeLost || strings.Contains(ran, `"exit_code"`) {
+		tk.Equal(t, "starts", ledger, "ran\n")
+		tk.Contains(t, ran, `"exit_code":0`)
+	} else {
+		tk.Contains(t, "ran\n", ledger)
+		tk.Contains(t, ran, `"done":true`, "new key")
+	}
+	run := decode[api.Run](m, "verify", id)
+	if run.State == facts.Lost && mayBeLost {
+		run = decode[api.Run](m, "verify", id)
+	}
+	tk.Equal(t, run.Reason, fmt.Sprintln(run.State, run.CheckStatus, run.Round, m.files(id)), "finished passed 1 [modified a.txt]\n")
+	tk.Equal(t, "processes left", m.processes(m.home+"/bin/sleeper"), nil)
+}
+
+// liveALife takes a run through two rounds to an apply, repeating each call until it is answered.
+func liveALife(m *machine, mayBeLost bool) {
+	t := m.t
 	insist := func(args ...string) string {
 		t.Helper()
 		if out := m.try(args...); out.code == 0 {
@@ -47,7 +103,7 @@ func liveALife(m *machine, program, role string, crashAt int) []string {
 		switch {
 		case run.Round != round || starts > 1:
 			t.Fatalf("round %d started %d times, and the run is in round %d", round, starts, run.Round)
-		case run.State == facts.Lost && role == "supervise" && crashAt > 0:
+		case run.State == facts.Lost && mayBeLost:
 			tk.Equal(t, "the lost round's work is in the diff", strings.Contains(m.deputy("diff", id), fmt.Sprint("+round ", round)), strings.Contains(tk.Read(t, run.WorkspacePath, "a.txt"), fmt.Sprint("round ", round)))
 		default:
 			tk.Equal(t, run.Reason, fmt.Sprintln(run.State, run.Describe(), run.CheckStatus, starts), "finished exit 0 passed 1\n")
@@ -70,15 +126,6 @@ func liveALife(m *machine, program, role string, crashAt int) []string {
 	tk.Equal(t, "the user's files", tk.Tree(t, m.project, ".git"), want)
 	tk.Equal(t, "the run of a retry", insist(dispatch...), id)
 	tk.Equal(t, "applies in the history", strings.Count(insist("evidence", id, "--part=history"), "to the project's files"), 1)
-
-	steps := strings.Split(strings.TrimSpace(tk.Read(t, m.home, "crash", role+".steps")), "\n")
-	tk.Check(t, os.RemoveAll(filepath.Join(m.home, "crash")))
-	if len(steps) < crashAt {
-		t.Fatalf("there were only %d steps", len(steps))
-	}
-	m.stopAndCheckDatabase()
-	m.stopped = true
-	return steps
 }
 
 func TestACancelThatRacesAStartOrAFinish(t *testing.T) {

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -15,6 +16,7 @@ import (
 	"github.com/deputy/deputy/internal/api"
 	"github.com/deputy/deputy/internal/facts"
 	"github.com/deputy/deputy/internal/fsutil"
+	"github.com/deputy/deputy/internal/round"
 	tk "github.com/deputy/deputy/internal/testkit"
 )
 
@@ -66,6 +68,20 @@ func TestAFrozenSupervisor(t *testing.T) {
 			m.wait(healthy, facts.Finished)
 		})
 	}
+}
+
+func TestASupervisorThatAnswersButMissesItsDeadline(t *testing.T) {
+	m := newMachine(t)
+	m.configure(`reaper: "@every 1s"`+"\nfrozen_timeout: 5s", "", "")
+	id := m.start("echo partial >>a.txt; touch ~/begun; " + forever)
+	m.awaitFile(m.home, "begun")
+	// The supervisor has read its orders, so only the reaper learns of this deadline.
+	dir := round.In(filepath.Join(m.state, "runs", id), "1")
+	spec, err := dir.Spec()
+	spec.Timeout = time.Second
+	tk.Check(t, cmp.Or(err, dir.WriteSpec(spec, "", "")))
+	tk.Contains(t, m.wait(id, facts.TimedOut).Reason, "stopped by the reaper", "time limit of 1s")
+	tk.Contains(t, m.deputy("diff", id), "+partial")
 }
 
 func TestASupervisorThatWakesUpInTimeIsLeftAlone(t *testing.T) {

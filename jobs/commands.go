@@ -57,10 +57,10 @@ func (s *Service) runningCommands(run Run) []round.Dir {
 	})
 }
 
-// startCommand launches a command's supervisor, unless one has been launched. It needs the run's turn.
+// startCommand launches a command's supervisor, unless one lives or has started the command. It needs the run's turn.
 func (s *Service) startCommand(run Run, id string, req api.RunCommandRequest) error {
 	dir := s.commandDir(run, id)
-	if fsutil.Exists(dir.Path(round.SpecFile)) {
+	if dir.Started() {
 		return nil
 	}
 	spec, err := s.stepDir(run).Spec()
@@ -72,10 +72,15 @@ func (s *Service) startCommand(run Run, id string, req api.RunCommandRequest) er
 		return err
 	}
 	lock, err := dir.TryLock()
-	if err != nil {
+	if errors.Is(err, fsutil.ErrLocked) {
+		return nil
+	} else if err != nil {
 		return err
 	}
 	defer lock.Close()
+	if status, err := dir.Status(); err != nil || status.State.Done() || dir.Started() {
+		return err
+	}
 	spec.Outside, spec.Checks = round.Outside{Shell: req.Command}, nil
 	spec.Timeout = cmp.Or(time.Duration(req.TimeoutSeconds)*time.Second, spec.CheckTimeout)
 	if err := dir.WriteSpec(spec, "", ""); err != nil {

@@ -72,7 +72,7 @@ func TestARunAgreesWithItsModel(t *testing.T) {
 			"outcome, perhaps twice": func(t *rapid.T) {
 				status := round.Status{StartTree: rapid.SampledFrom([]string{"", "other"}).Draw(t, "tree at the start")}
 				if status.State = m.Returns; m.Returns == "" {
-					status.State = rapid.SampledFrom(facts.States[4:]).Draw(t, "state")
+					status.State = rapid.SampledFrom(facts.States[5:]).Draw(t, "state")
 				}
 				status.Changes, status.CheckStatus = &facts.Changes{}, rapid.SampledFrom([]facts.CheckStatus{facts.CheckPassed, facts.CheckFailed}).Draw(t, "checks")
 				if run.advance(status); m.State.Done() {

@@ -8,13 +8,13 @@ import (
 
 const mask = "[secret]"
 
-// Of each pattern, the first group stays and the rest is masked.
+// Of each pattern, the groups stay and what lies between them is masked.
 var patterns = sync.OnceValue(func() (all []*regexp.Regexp) {
 	for _, pattern := range []string{
 		`()-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?s:.*?)(?:-----END [A-Z ]*-----|$)`,
 		`()\b(?:sk-|[sr]k_(?:live|test)_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|npm_|hf_|pypi-|dpy_|whsec_|AIza|AKIA|ASIA|LTAI|AKID)[\w-]{12,}`,
 		`()\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*`,
-		`(://[^\s/:@]*:)[^\s/@]+@`,
+		`(://[^\s/:@]*:)[^\s/@]+(@)`,
 		`(?i)(\b(?:bearer|basic) )[\w.~+/=-]{16,}`,
 		`(?i)((?:passw(?:or)?d|pwd|secret|token|credentials?|(?:api|access|private|secret)[ _-]?key|密码|密钥|令牌|口令)["']?\s*(?:[:=：＝]|是|为)\s*)(?:"[^"\n]*"|'[^'\n]*'|[!-~]+)`,
 	} {
@@ -26,7 +26,7 @@ var patterns = sync.OnceValue(func() (all []*regexp.Regexp) {
 // Secrets masks private keys, tokens of well-known shapes, and values that the text itself calls a password or a key.
 func Secrets(s string) string {
 	for _, pattern := range patterns() {
-		s = pattern.ReplaceAllString(s, "${1}"+mask)
+		s = pattern.ReplaceAllString(s, "${1}"+mask+"${2}")
 	}
 	return s
 }

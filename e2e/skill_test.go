@@ -1,0 +1,43 @@
+package e2e
+
+import (
+	"archive/zip"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/deputy/deputy/e2e/internal/model"
+	"github.com/deputy/deputy/internal/facts"
+	tk "github.com/deputy/deputy/internal/testkit"
+)
+
+func TestTheSkillAsAZip(t *testing.T) {
+	m := newMachine(t)
+	for range 2 {
+		m.deputy("skill")
+	}
+	archive, err := zip.OpenReader(filepath.Join(m.project, "remote-coding-agent.zip"))
+	tk.Check(t, err)
+	defer func() { tk.Check(t, archive.Close()) }()
+	unpacked := filepath.Join(m.home, "unpacked")
+	tk.Check(t, os.CopyFS(unpacked, fs.FS(archive)))
+	tk.Equal(t, "its files", tk.Tree(t, unpacked), tk.Tree(t, "../skill", "skill.go"))
+
+	const edited = "unpacked/remote-coding-agent/references/bootstrap.md"
+	tk.Write(t, m.home, tk.Files{edited: "my notes"})
+	m.refused([]string{"skill", "--install", unpacked}, edited, "--force")
+	tk.Equal(t, "the user's edit", tk.Read(t, m.home, edited), "my notes")
+	m.deputy("skill", "--install", unpacked, "--force")
+	tk.Equal(t, "the installed files", tk.Tree(t, unpacked), tk.Tree(t, "../skill", "skill.go"))
+	m.refused([]string{"skill", "--install", "codx"}, `did you mean "codex"`)
+}
+
+func TestAgentFindsTheInstalledSkill(t *testing.T) {
+	forEachAgent(t, func(t *testing.T, m *machine, a realAgent) {
+		endpoint := a.install(m, model.Key, model.Step{Say: "hello"})
+		m.deputy("skill", "--install", a.name)
+		m.run(facts.Finished, "--agent", a.name, "anything")
+		tk.Contains(t, endpoint.Requests()[0], "remote-coding-agent")
+	})
+}
