@@ -47,8 +47,8 @@ func (c chat) text(tool string, inputs in) string {
 	return c.call(tool, string(encoded))
 }
 
-// ask calls a tool that must succeed.
-func ask[Reply any](c chat, tool string, inputs in) (reply Reply) {
+// must calls a tool that must succeed.
+func must[Reply any](c chat, tool string, inputs in) (reply Reply) {
 	c.m.t.Helper()
 	text := c.text(tool, inputs)
 	if json.Unmarshal([]byte(text), &reply) != nil || len(text) > api.MaxReply {
@@ -67,22 +67,22 @@ func (c chat) refused(tool string, inputs in, parts ...string) {
 // open dispatches an external run.
 func (c chat) open(more ...in) api.Run {
 	c.m.t.Helper()
-	return ask[api.Run](c, "dispatch", keyed(in{"project": "shop", "goal": "改一下", "agent": "external"}, more...))
+	return must[api.Run](c, "dispatch", keyed(in{"project": "shop", "goal": "改一下", "agent": "external"}, more...))
 }
 
 func (c chat) edit(id, path, from, to string) api.Edited {
 	c.m.t.Helper()
-	return ask[api.Edited](c, "edit_file", keyed(in{"run_id": id, "path": path, "old_text": from, "new_text": to}))
+	return must[api.Edited](c, "edit_file", keyed(in{"run_id": id, "path": path, "old_text": from, "new_text": to}))
 }
 
 func (c chat) command(id, command string, more ...in) api.Command {
 	c.m.t.Helper()
-	return ask[api.Command](c, "run_command", keyed(in{"run_id": id, "command": command, "wait_seconds": 45}, more...))
+	return must[api.Command](c, "run_command", keyed(in{"run_id": id, "command": command, "wait_seconds": 45}, more...))
 }
 
 // verify returns the run once it is done.
 func (c chat) verify(id string, more ...in) api.Run {
 	c.m.t.Helper()
-	ask[api.Run](c, "verify", keyed(in{"run_id": id}, more...))
+	must[api.Run](c, "verify", keyed(in{"run_id": id}, more...))
 	return decode[api.Run](c.m, "wait", id)
 }

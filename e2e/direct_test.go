@@ -28,7 +28,7 @@ func TestTheDirectLane(t *testing.T) {
 	tk.Equal(t, "the new run", fmt.Sprintln(run.State, run.Workspace, run.WorkspacePath, run.Phase), "running in_place "+m.project+" EXECUTING\n")
 
 	request := keyed(in{"run_id": id, "path": "a.txt", "old_text": "a", "new_text": "aa", "content": ""})
-	first, again := ask[api.Edited](c, "edit_file", request), ask[api.Edited](c, "edit_file", request)
+	first, again := must[api.Edited](c, "edit_file", request), must[api.Edited](c, "edit_file", request)
 	tk.Contains(t, first.Diff, "-a\n+aa\n")
 	first.Replayed = true
 	tk.Equal(t, "the repeat", again, first)
@@ -56,7 +56,7 @@ func TestTheDirectLane(t *testing.T) {
 	tk.Equal(t, "the round's diff", m.deputy("evidence", id, "-p", "round_diff"), m.deputy("diff", id))
 	tk.Contains(t, m.deputy("evidence", id, "-p", "history"), "dispatcher: edit_file\n    a.txt", "dispatcher: reopen", "echo made")
 	tk.Contains(t, m.deputy("logs", id), "edit: a.txt", "echo made")
-	tk.Equal(t, "a late duplicate", ask[api.Edited](c, "edit_file", request), first)
+	tk.Equal(t, "a late duplicate", must[api.Edited](c, "edit_file", request), first)
 	tk.Equal(t, "the run after it", m.status(id), run)
 
 	m.deputy("apply", "--undo", "--yes", id)
@@ -95,7 +95,7 @@ func TestOneExecutorForAWorkspace(t *testing.T) {
 
 	m.openGate()
 	m.wait(agent, facts.Finished)
-	ask[api.Edited](c, "edit_file", keyed(in{"run_id": behind.RunID, "path": "new/c.txt", "content": ""}))
+	must[api.Edited](c, "edit_file", keyed(in{"run_id": behind.RunID, "path": "new/c.txt", "content": ""}))
 	next := m.start("--in-place", "true")
 	tk.Contains(t, m.status(next).Activity, "waiting for run "+behind.RunID[:8])
 	m.run(facts.Finished, "true") // open runs hold no slot
@@ -132,7 +132,7 @@ func TestTheChatAndAnAgentTakeTurns(t *testing.T) {
 	m, c := directMachine(t, "")
 	id := m.run(facts.Finished, "echo $DEPUTY_ROUND >>agent.txt").RunID
 	c.refused("edit_file", keyed(in{"run_id": id, "path": "a.txt", "delete": true}), "conflict: ", "follow_up with agent external")
-	tk.Equal(t, "state", ask[api.Run](c, "follow_up", keyed(in{"run_id": id, "agent": "external"})).State, facts.Running)
+	tk.Equal(t, "state", must[api.Run](c, "follow_up", keyed(in{"run_id": id, "agent": "external"})).State, facts.Running)
 	c.edit(id, "a.txt", "a", "chat")
 	c.verify(id)
 	run := m.followUp(id, "--agent=sh")
@@ -157,9 +157,9 @@ func TestCommands(t *testing.T) {
 	request := keyed(in{"run_id": id, "command": "echo once >>~/ledger; echo 开始; " + awaitGate + "; " + sleeper + " & exit 3", "wait_seconds": 0})
 	replies := together(5, func(int) string { return c.text("run_command", request) })
 	tk.Equal(t, "first replies", strings.Count(strings.Join(replies, ""), `"replayed":false`), 1)
-	started := ask[api.Command](c, "run_command", request)
+	started := must[api.Command](c, "run_command", request)
 	tk.Eventually(t, "tail shows its output", func() bool {
-		return ask[api.Log](c, "tail", in{"run_id": id, "command_id": started.CommandID}).Text == "开始\n"
+		return must[api.Log](c, "tail", in{"run_id": id, "command_id": started.CommandID}).Text == "开始\n"
 	})
 	c.refused("verify", keyed(in{"run_id": id}), "busy: ", started.CommandID)
 	c.refused("run_command", keyed(request, in{"command": "true"}), "conflict: ")
@@ -168,12 +168,12 @@ func TestCommands(t *testing.T) {
 	c.reconnect()
 	m.openGate()
 	request["wait_seconds"] = 45
-	ended := ask[api.Command](c, "run_command", request)
+	ended := must[api.Command](c, "run_command", request)
 	tk.Equal(t, "its end", fmt.Sprintln(ended.Done, ended.Describe(), ended.Reason, ended.Stale, ended.Text), "true exit 3  false 开始\n\n")
 	tk.Equal(t, "starts", tk.Read(t, m.home, "ledger"), "once\n")
 	tk.Equal(t, "survivors", m.processes(sleeper), nil)
 	c.edit(id, "a.txt", "a", "b")
-	tk.Equal(t, "stale after an edit", ask[api.Command](c, "run_command", request).Stale, true)
+	tk.Equal(t, "stale after an edit", must[api.Command](c, "run_command", request).Stale, true)
 
 	long := c.command(id, `seq -f '第 %g 行 <"&">' 20000`)
 	tk.Contains(t, long.Text, "第 1 行", "[…]", "第 20000 行")
@@ -187,21 +187,21 @@ func TestCommands(t *testing.T) {
 		request := keyed(in{"run_id": id, "command": "touch ~/begun; " + sleeper, "wait_seconds": 0})
 		os.Remove(m.home + "/begun")
 		defer m.awaitFile(m.home, "begun")
-		return request, ask[api.Command](c, "run_command", request)
+		return request, must[api.Command](c, "run_command", request)
 	}
 	request, command := background()
-	tk.Equal(t, "the run", ask[api.Run](c, "cancel", in{"run_id": id, "command_id": command.CommandID, "reason": "够了"}).State, facts.Running)
-	tk.Equal(t, "reason", ask[api.Command](c, "run_command", request).Reason, "cancelled by dispatcher: 够了")
+	tk.Equal(t, "the run", must[api.Run](c, "cancel", in{"run_id": id, "command_id": command.CommandID, "reason": "够了"}).State, facts.Running)
+	tk.Equal(t, "reason", must[api.Command](c, "run_command", request).Reason, "cancelled by dispatcher: 够了")
 
 	request, _ = background()
 	m.killSupervisor(id)
 	request["wait_seconds"] = 45
-	lost := ask[api.Command](c, "run_command", request)
+	lost := must[api.Command](c, "run_command", request)
 	tk.Contains(t, lost.Reason+lost.Describe(), "supervisor died", "no exit code")
 	tk.Equal(t, "survivors", m.processes(sleeper), nil)
 
 	background()
-	run := ask[api.Run](c, "cancel", in{"run_id": id})
+	run := must[api.Run](c, "cancel", in{"run_id": id})
 	tk.Equal(t, "the cancelled run", fmt.Sprintln(run.State, run.Changes.FilesChanged, m.processes(sleeper)), "cancelled 1 []\n")
 	c.refused("run_command", keyed(in{"run_id": id, "command": "true"}), "conflict: the run ended as cancelled")
 }
@@ -211,27 +211,27 @@ func TestACommandOnAProjectChangesNothing(t *testing.T) {
 	tk.Write(t, m.project, tk.Files{"mine.txt": "uncommitted\n"})
 	before := tk.Tree(t, m.project)
 	request := keyed(in{"project": "shop", "command": "git log --format=%s; git branch --show-current; git status --short", "wait_seconds": 45})
-	log := ask[api.Command](c, "run_command", request)
+	log := must[api.Command](c, "run_command", request)
 	tk.Equal(t, "the answer", fmt.Sprint(log.Done, log.Describe(), log.Text), "trueexit 0start\nmain\n?? mine.txt\n")
 	run := m.status(log.RunID)
 	tk.Equal(t, "its run", fmt.Sprintln(run.Agent, run.ReadOnly, run.State, run.Settled, run.Phase), "external true finished true DONE\n")
-	tk.Equal(t, "its log", ask[api.Log](c, "tail", in{"run_id": log.RunID, "command_id": log.CommandID}).Text, log.Text)
+	tk.Equal(t, "its log", must[api.Log](c, "tail", in{"run_id": log.RunID, "command_id": log.CommandID}).Text, log.Text)
 
-	write := ask[api.Command](c, "run_command", keyed(in{"project": "shop", "command": "rm a.txt; git commit -qam gone", "wait_seconds": 45}))
+	write := must[api.Command](c, "run_command", keyed(in{"project": "shop", "command": "rm a.txt; git commit -qam gone", "wait_seconds": 45}))
 	tk.Contains(t, write.Next, "not in the project")
 	tk.Equal(t, "the project, with its .git", tk.Tree(t, m.project), before)
 	tk.Equal(t, "what the reaper removes", m.gc(), []string{"remove_workspace " + write.RunID, "remove_workspace " + log.RunID})
 
 	log.Replayed = true
-	tk.Equal(t, "a repeat", ask[api.Command](c, "run_command", request), log)
+	tk.Equal(t, "a repeat", must[api.Command](c, "run_command", request), log)
 	tk.Sh(t, m.project, "git commit -q --allow-empty -m later")
-	tk.Equal(t, "stale after a commit", ask[api.Command](c, "run_command", request).Stale, true)
+	tk.Equal(t, "stale after a commit", must[api.Command](c, "run_command", request).Stale, true)
 	c.refused("dispatch", in{"project": "shop", "goal": "x", "idempotency_key": request["idempotency_key"]}, "conflict: ", log.RunID)
 	c.refused("edit_file", keyed(in{"run_id": log.RunID, "path": "a.txt", "delete": true}), "read_only")
 	tk.Equal(t, "a further command in that run", c.command(log.RunID, "cat a.txt").Text, "a\n")
 
-	endless := ask[api.Command](c, "run_command", keyed(in{"project": "shop", "command": forever, "wait_seconds": 0}))
-	tk.Equal(t, "state", ask[api.Run](c, "cancel", in{"run_id": endless.RunID, "command_id": endless.CommandID}).State, facts.Cancelled)
+	endless := must[api.Command](c, "run_command", keyed(in{"project": "shop", "command": forever, "wait_seconds": 0}))
+	tk.Equal(t, "state", must[api.Run](c, "cancel", in{"run_id": endless.RunID, "command_id": endless.CommandID}).State, facts.Cancelled)
 }
 
 func TestTheReaperEndsWhatNobodyComesBackTo(t *testing.T) {
@@ -257,7 +257,7 @@ func TestTheReaperEndsWhatNobodyComesBackTo(t *testing.T) {
 		run := m.wait(id, facts.TimedOut)
 		tk.Contains(t, run.Reason+run.Phase+m.deputy("evidence", id, "-p", "history"), "nobody answered", "BLOCKED", "reaper: stop")
 		c.refused("answer", in{"run_id": id, "request_id": "plan-1", "text": "late"}, "conflict: ", "follow_up")
-		tk.Equal(t, "the next request", ask[api.Run](c, "follow_up", keyed(in{"run_id": id})).Request.ID, "plan-2")
+		tk.Equal(t, "the next request", must[api.Run](c, "follow_up", keyed(in{"run_id": id})).Request.ID, "plan-2")
 	}
 	tk.Equal(t, "an agent started", fsutil.Exists(m.home+"/started"), false)
 }

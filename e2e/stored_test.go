@@ -90,6 +90,14 @@ func TestEveryStoredFormatOpens(t *testing.T) {
 			status, err := m.daemon()
 			tk.Check(t, err)
 			tk.Contains(t, httpClient{status.URL, strings.TrimSpace(tk.Read(t, dir, "token"))}.call("list_runs", "{}"), byKey("open"))
+			if strings.Contains(tk.Read(t, dir, "replies"), "WAIT_PLAN") {
+				c, external := m.chat("dispatcher"), byKey("external")
+				tk.Equal(t, "a repeated edit", must[api.Edited](c, "edit_file", in{"run_id": external, "path": "a.txt", "old_text": "a", "new_text": "aa", "idempotency_key": "edit"}).Replayed, true)
+				tk.Equal(t, "a repeated command", c.command(external, "echo once >>ran.txt", in{"idempotency_key": "command"}).Describe(), "exit 0")
+				tk.Equal(t, "the open run's files", tk.Tree(t, c.verify(external).WorkspacePath, ".git"), tk.Files{"a.txt": "aa\n", "n.txt": "2\n", "ran.txt": "once\n"})
+				m.deputy("answer", byKey("waiting"), "go on")
+				tk.Equal(t, "the waiting run's claim", m.wait(byKey("waiting"), facts.Finished).Claim, "planned")
+			}
 
 			m.followUp(byKey("open"))
 			m.deputy("review", byKey("open"), "pass")
