@@ -25,6 +25,11 @@ require (
 )
 
 require (
+	github.com/go-oauth2/oauth2/v4 v4.6.0
+	github.com/golang-jwt/jwt/v5 v5.3.0 // indirect
+)
+
+require (
 	golang.org/x/tools v0.53.0 // indirect
 	mvdan.cc/sh/v3 v3.15.0
 )

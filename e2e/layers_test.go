@@ -14,7 +14,7 @@ var layers = [][]string{
 	{"cmd/deputy"},
 	{"internal/daemon", "internal/demo"},
 	{"internal/doctor", "internal/service", "store"},
-	{"mcp", "internal/client", "internal/terminal", "jobs"},
+	{"mcp", "internal/client", "internal/terminal", "internal/oauth", "jobs"},
 	{"internal/supervisor", "internal/config", "internal/auth", "internal/report", "internal/feedback"},
 	{"internal/evidence"},
 	{"internal/api", "internal/workspace", "internal/apply", "internal/checks", "internal/flags"},

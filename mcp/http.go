@@ -26,29 +26,44 @@ type Access struct {
 	Hosts func() []string
 	// MaxRequest returns the most bytes that a request may have. Nil means 64 MiB.
 	MaxRequest func() int64
+	// OAuth, if set, serves /oauth/ and /.well-known/. It takes no token, and checks origins itself.
+	OAuth http.Handler
+	// ResourceMetadata, if set, returns the URL at which a refused client learns how to sign in, or "".
+	ResourceMetadata func() string
 }
 
-// Handler serves /mcp and /healthz.
+// Handler serves /mcp, /healthz and the routes of access.OAuth.
 func (s *Server) Handler(access Access) http.Handler {
 	transport := server.NewStreamableHTTPServer(s.mcp,
 		server.WithStateLess(true), // ChatGPT may start a session per call, or none
 		server.WithDisableStreaming(true),
 		server.WithMaxRequestBodyBytes(api.MaxRequest),
-		server.WithDisableLocalhostProtection(true), // its list of hosts is fixed at start; see checkHosts
+		server.WithDisableLocalhostProtection(true), // its list of hosts is fixed at start; see checkHost
 	)
 	mux := http.NewServeMux()
-	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
-	mux.Handle("/mcp", access.authenticate(access.screen(transport)))
-	return access.checkHosts(mux)
+	mux.Handle("GET /healthz", access.checkOrigin(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })))
+	mux.Handle("/mcp", access.checkOrigin(access.authenticate(access.screen(transport))))
+	if access.OAuth != nil {
+		mux.Handle("/oauth/", access.OAuth)
+		mux.Handle("/.well-known/", access.OAuth)
+	}
+	return access.checkHost(mux)
 }
 
-// checkHosts keeps web pages out, whether they call across origins or through a rebound name.
-func (a Access) checkHosts(next http.Handler) http.Handler {
+// checkHost keeps out web pages that call through a rebound name.
+func (a Access) checkHost(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if host := (&url.URL{Host: r.Host}).Hostname(); !a.allows(r, host) {
-			refuse(w, http.StatusForbidden, api.Errorf(api.Forbidden, "this server does not answer to the host %s; the owner can add it to allowed_hosts", text.Quote(host)))
+			refuse(w, http.StatusForbidden, api.Errorf(api.Forbidden, "this server does not answer to the host %s; the owner can make it the public_url, or add it to allowed_hosts", text.Quote(host)))
 			return
 		}
+		next.ServeHTTP(w, r)
+	})
+}
+
+// checkOrigin keeps out web pages that call across origins.
+func (a Access) checkOrigin(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		for _, origin := range r.Header.Values("Origin") {
 			if u, err := url.Parse(origin); err != nil || !a.allows(r, u.Hostname()) {
 				refuse(w, http.StatusForbidden, api.Errorf(api.Forbidden, "requests from the origin %s are refused; the owner can add its host to allowed_hosts", text.Quote(origin)))
@@ -75,12 +90,28 @@ func (a Access) authenticate(next http.Handler) http.Handler {
 		case err != nil:
 			refuse(w, http.StatusServiceUnavailable, err)
 		case !known || !strings.EqualFold(scheme, "Bearer"):
-			w.Header().Set("WWW-Authenticate", `Bearer realm="deputy"`)
-			refuse(w, http.StatusUnauthorized, api.Errorf(api.Forbidden, "the token is missing, wrong or revoked; send \"Authorization: Bearer TOKEN\" with one from `deputy token create`"))
+			a.challenge(w, token != "")
 		default:
 			next.ServeHTTP(w, r.WithContext(api.WithCaller(r.Context(), caller)))
 		}
 	})
+}
+
+// challenge refuses a request for its token, and tells the client how to get one.
+func (a Access) challenge(w http.ResponseWriter, hadToken bool) {
+	challenge, metadata, otherwise := `Bearer realm="deputy"`, "", "to sign in with OAuth instead, the owner must set public_url"
+	if hadToken {
+		challenge += `, error="invalid_token"`
+	}
+	if a.ResourceMetadata != nil {
+		metadata = a.ResourceMetadata()
+	}
+	if metadata != "" {
+		challenge, otherwise = fmt.Sprintf("%s, resource_metadata=%q", challenge, metadata), "or sign in with OAuth"
+	}
+	w.Header().Set("WWW-Authenticate", challenge)
+	refuse(w, http.StatusUnauthorized, api.Errorf(api.Forbidden,
+		"the token is missing, wrong or revoked; send \"Authorization: Bearer TOKEN\" with one from `deputy token create`; %s", otherwise))
 }
 
 // screen refuses oversized messages, and drops cancellations: without

@@ -10,6 +10,7 @@ pytest_xdist_version=3.8.0
 ruff_version=0.16.9
 mypy_version=2.3.0
 rust_version=1.95.0
+nodejs_version=22.22.3
 
 tools=${XDG_CACHE_HOME:-$HOME/.cache}/deputy-dev
 skipped=()
@@ -48,6 +49,21 @@ need_shellcheck() { from_conda shellcheck $shellcheck_version || from_system she
 need_pytest() { from_conda pytest $pytest_version pytest-xdist=$pytest_xdist_version || have pytest; }
 need_ruff() { from_conda ruff $ruff_version || have ruff; }
 need_mypy() { from_conda mypy $mypy_version || have mypy; }
+need_chromium() { from_system chromium; }
+
+# Puts Node.js 22 or newer on PATH as node22, so that node stays the machine's own.
+need_node22() {
+	local node=$tools/conda-nodejs-$nodejs_version/bin/node
+	if have node && node -e 'process.exit(parseInt(process.versions.node) >= 22 ? 0 : 1)'; then
+		node=$(node -p process.execPath)
+	elif [ ! -x "$node" ]; then
+		have micromamba || return 1
+		echo "Installing Node.js $nodejs_version" >&2
+		micromamba create --quiet --yes --prefix "${node%/bin/node}" --override-channels --channel conda-forge "nodejs=$nodejs_version" >&2 || return 1
+	fi
+	mkdir -p "$tools/bin"
+	ln -sf "$node" "$tools/bin/node22"
+}
 
 need_cargo() {
 	have cargo && return

@@ -15,7 +15,7 @@ import (
 
 // migrations[n] turns format n+1 into format n+2. A migration works on raw
 // JSON, so that later changes to the types leave it as it was written.
-var migrations = []func(*bolt.Tx) error{addRounds}
+var migrations = []func(*bolt.Tx) error{addRounds, addGrants}
 
 // upgrade brings a database to the newest format: all the way or not at all, and after a copy has been made.
 func upgrade(b *bolt.DB, migrations []func(*bolt.Tx) error) error {
@@ -56,7 +56,7 @@ func upgrade(b *bolt.DB, migrations []func(*bolt.Tx) error) error {
 }
 
 func create(tx *bolt.Tx, format int) error {
-	for _, name := range [][]byte{metaBucket, runsBucket, ordersBucket, indexBucket, historyBucket, tokensBucket} {
+	for _, name := range [][]byte{metaBucket, runsBucket, ordersBucket, indexBucket, historyBucket, tokensBucket, grantsBucket} {
 		if _, err := tx.CreateBucket(name); err != nil {
 			return err
 		}
@@ -93,5 +93,11 @@ func addRounds(tx *bolt.Tx) error {
 		}
 		err = errors.Join(err, put(tx.Bucket(runsBucket), id, record))
 	}
+	return err
+}
+
+// addGrants makes room for the clients that sign in with OAuth.
+func addGrants(tx *bolt.Tx) error {
+	_, err := tx.CreateBucketIfNotExists(grantsBucket)
 	return err
 }

@@ -8,6 +8,9 @@ import (
 
 	bolt "go.etcd.io/bbolt"
 
+	"github.com/deputy/deputy/internal/api"
+	"github.com/deputy/deputy/internal/auth"
+	"github.com/deputy/deputy/internal/fsutil"
 	tk "github.com/deputy/deputy/internal/testkit"
 )
 
@@ -37,4 +40,23 @@ func TestMigrationsRunTogetherAfterACopy(t *testing.T) {
 	tk.Check(t, err)
 	tk.Equal(t, "the copy", state(copied.bolt), before)
 	tk.Check(t, copied.Close())
+}
+
+func TestFormatTwoKeepsItsTokensAndGainsGrants(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "db")
+	old, err := bolt.Open(path, 0o600, nil)
+	tk.Check(t, err)
+	tk.Check(t, old.Update(func(tx *bolt.Tx) error {
+		return errors.Join(create(tx, 2), tx.DeleteBucket(grantsBucket), tx.Bucket(tokensBucket).Put([]byte("hash"), []byte(`{"name":"old","role":"reviewer"}`)))
+	}))
+	tk.Check(t, old.Close())
+
+	db, err := Open(path)
+	tk.Check(t, err)
+	defer func() { tk.Check(t, db.Close()) }()
+	tk.Check(t, db.AddGrant(auth.Grant{ID: "id", Token: api.Token{Name: "new"}}))
+	tokens, err := db.Tokens()
+	tk.Check(t, err)
+	tk.Equal(t, "tokens", tokens, []api.Token{{Name: "new"}, {Name: "old", Role: api.Reviewer}})
+	tk.Equal(t, "the copy is there", fsutil.Exists(path+".format-2"), true)
 }

@@ -6,6 +6,7 @@
 //	index   project \0 state \0 key \0 sequence number → run id
 //	history run id, number → an event of the run
 //	tokens  hash of the secret → the token
+//	grants  grant id → what an OAuth client may do, and the hashes of its secrets
 package store
 
 import (
@@ -26,6 +27,7 @@ var (
 	indexBucket   = []byte("index")
 	historyBucket = []byte("history")
 	tokensBucket  = []byte("tokens")
+	grantsBucket  = []byte("grants")
 
 	formatKey = []byte("format")
 )

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"maps"
+	"iter"
 	"slices"
 
 	bolt "go.etcd.io/bbolt"
@@ -16,10 +16,7 @@ import (
 // AddToken stores a token under the hash of its secret.
 func (db *DB) AddToken(hash string, token api.Token) error {
 	return db.update(func(tx *bolt.Tx) error {
-		switch existing, err := hashOf(tx, token.Name); {
-		case err != nil:
-			return err
-		case existing != "":
+		if _, taken := named(tx, token.Name); taken {
 			return auth.ErrNameTaken
 		}
 		return put(tx.Bucket(tokensBucket), hash, token)
@@ -38,47 +35,58 @@ func (db *DB) Token(hash string) (token api.Token, found bool, err error) {
 	return token, found, err
 }
 
-// Tokens returns all tokens, by name.
+// Tokens returns all tokens and those of the grants, by name.
 func (db *DB) Tokens() (tokens []api.Token, err error) {
 	err = db.bolt.View(func(tx *bolt.Tx) error {
-		byHash, err := allTokens(tx)
-		tokens = slices.SortedFunc(maps.Values(byHash), func(a, b api.Token) int { return cmp.Compare(a.Name, b.Name) })
-		return err
+		for _, token := range allTokens(tx) {
+			tokens = append(tokens, token)
+		}
+		return nil
 	})
+	slices.SortFunc(tokens, func(a, b api.Token) int { return cmp.Compare(a.Name, b.Name) })
 	return tokens, err
 }
 
-// RemoveToken deletes the token of a name.
+// RemoveToken deletes the token or grant of a name.
 func (db *DB) RemoveToken(name string) (found bool, err error) {
 	err = db.update(func(tx *bolt.Tx) error {
-		hash, err := hashOf(tx, name)
-		if found = hash != ""; !found {
-			return cmp.Or(err, errUnchanged)
+		var at place
+		if at, found = named(tx, name); !found {
+			return errUnchanged
 		}
-		return tx.Bucket(tokensBucket).Delete([]byte(hash))
+		return at.bucket.Delete(at.key)
 	})
 	return found, err
 }
 
-func hashOf(tx *bolt.Tx, name string) (string, error) {
-	byHash, err := allTokens(tx)
-	for hash, token := range byHash {
-		if token.Name == name {
-			return hash, nil
-		}
-	}
-	return "", err
+type place struct {
+	bucket *bolt.Bucket
+	key    []byte
 }
 
-func allTokens(tx *bolt.Tx) (map[string]api.Token, error) {
-	byHash := map[string]api.Token{}
-	err := tx.Bucket(tokensBucket).ForEach(func(hash, data []byte) error {
-		var token api.Token
-		if json.Unmarshal(data, &token) != nil { // it lets nobody in, and under this name it can be revoked
-			token = api.Token{Name: fmt.Sprintf("damaged-%.4x", hash)}
+func named(tx *bolt.Tx, name string) (at place, found bool) {
+	for at, token := range allTokens(tx) {
+		if token.Name == name {
+			return at, true
 		}
-		byHash[string(hash)] = token
-		return nil
-	})
-	return byHash, err
+	}
+	return place{}, false
+}
+
+// allTokens reads both buckets alike, since a grant's record has the fields of a token.
+func allTokens(tx *bolt.Tx) iter.Seq2[place, api.Token] {
+	return func(yield func(place, api.Token) bool) {
+		for _, bucket := range []*bolt.Bucket{tx.Bucket(tokensBucket), tx.Bucket(grantsBucket)} {
+			cursor := bucket.Cursor()
+			for key, data := cursor.First(); key != nil; key, data = cursor.Next() {
+				var token api.Token
+				if json.Unmarshal(data, &token) != nil { // it lets nobody in, and under this name it can be revoked
+					token = api.Token{Name: fmt.Sprintf("damaged-%.4x", key)}
+				}
+				if !yield(place{bucket, key}, token) {
+					return
+				}
+			}
+		}
+	}
 }

@@ -31,12 +31,17 @@ func (a *app) tokenCommand() *cobra.Command {
 	create.Flags().StringArrayVarP(&projects, "project", "p", nil, "limit it to this `project`; repeatable (default: all)")
 	complete(create, "role", fixed(api.Roles))
 	complete(create, "project", a.projectNames)
+	code := &cobra.Command{
+		Use: "code", Short: "Print a code that lets one client sign in with OAuth",
+		Long: "Print a code for the page that a client such as ChatGPT opens when it signs in at the public_url. You pick its role and projects there. A new code ends the one before.",
+		Args: takes(0, 0), RunE: func(cmd *cobra.Command, _ []string) error { return a.printConsentCode(cmd.Context()) },
+	}
 	list := &cobra.Command{
-		Use: "list", Aliases: []string{"ls"}, Short: "List the tokens",
+		Use: "list", Aliases: []string{"ls"}, Short: "List the tokens, and the clients that have signed in",
 		Args: takes(0, 0), RunE: func(cmd *cobra.Command, _ []string) error { return a.listTokens(cmd.Context()) },
 	}
 	revoke := &cobra.Command{
-		Use: "revoke NAME", Short: "End a token at once", Args: takes(1, 1), ValidArgsFunction: firstArgument(a.tokenNames),
+		Use: "revoke NAME", Short: "End a token, or sign a client out, at once", Args: takes(1, 1), ValidArgsFunction: firstArgument(a.tokenNames),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			err := a.daemon.RevokeToken(cmd.Context(), args[0])
 			if err == nil {
@@ -45,7 +50,7 @@ func (a *app) tokenCommand() *cobra.Command {
 			return err
 		},
 	}
-	return group("token", "Manage the tokens of HTTP clients", create, a.withJSON(list), revoke)
+	return group("token", "Manage the tokens of HTTP clients", create, a.withJSON(code), a.withJSON(list), revoke)
 }
 
 func (a *app) createToken(ctx context.Context, token api.Token) (err error) {
@@ -70,6 +75,20 @@ func (a *app) createToken(ctx context.Context, token api.Token) (err error) {
 	return nil
 }
 
+func (a *app) printConsentCode(ctx context.Context) error {
+	code, err := a.daemon.ConsentCode(ctx)
+	switch {
+	case err != nil:
+		return err
+	case a.json:
+		return a.out.JSON(code)
+	}
+	a.out.Say("%s", code.Code)
+	a.aside.Say("Connect the client to %s, and enter this code on the page that it opens there.", code.URL)
+	a.aside.Say("It works once, until %s. Whoever has it can run code as you: never paste it into a chat.", code.ExpiresAt.Local().Format("15:04 MST"))
+	return nil
+}
+
 func (a *app) listTokens(ctx context.Context) error {
 	tokens, err := a.daemon.Tokens(ctx)
 	switch {
@@ -83,10 +102,14 @@ func (a *app) listTokens(ctx context.Context) error {
 		a.aside.Say("No tokens. Make one with `deputy token create NAME --role dispatcher`.")
 		return nil
 	}
-	rows := [][]terminal.Span{terminal.Header("NAME", "ROLE", "CREATED", "PROJECTS")}
+	rows := [][]terminal.Span{terminal.Header("NAME", "ROLE", "CREATED", "KIND", "PROJECTS")}
 	for _, t := range tokens {
+		kind := "fixed"
+		if t.ClientHost != "" {
+			kind = "OAuth, " + t.ClientHost
+		}
 		rows = append(rows, []terminal.Span{
-			{Text: t.Name}, {Text: string(t.Role)}, {Text: t.CreatedAt.Local().Format(time.DateOnly)}, {Text: cmp.Or(strings.Join(t.Projects, ", "), "all")},
+			{Text: t.Name}, {Text: string(t.Role)}, {Text: t.CreatedAt.Local().Format(time.DateOnly)}, {Text: kind}, {Text: cmp.Or(strings.Join(t.Projects, ", "), "all")},
 		})
 	}
 	a.out.Table(rows)

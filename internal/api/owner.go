@@ -26,6 +26,7 @@ const (
 	OpCreateToken = "create_token"
 	OpListTokens  = "list_tokens"
 	OpRevokeToken = "revoke_token"
+	OpConsentCode = "consent_code"
 )
 
 // None is the request or reply of an operation that has none.
@@ -85,6 +86,18 @@ type Token struct {
 	Role      Role      `json:"role"`
 	Projects  []string  `json:"projects,omitempty"`
 	CreatedAt time.Time `json:"created_at"`
+	// Only a client that signed in with OAuth has these: the host that it
+	// returned to, and the one MCP endpoint at which it is let in.
+	ClientHost string `json:"client_host,omitempty"`
+	Resource   string `json:"resource,omitempty"`
+}
+
+// ConsentCode is what the owner enters on the consent page, to let one client in.
+type ConsentCode struct {
+	Code      string    `json:"code"`
+	ExpiresAt time.Time `json:"expires_at"`
+	// URL is the MCP endpoint to give to that client.
+	URL string `json:"url"`
 }
 
 // Health is how a part of the installation fares.

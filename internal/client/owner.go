@@ -67,6 +67,11 @@ func (c *Client) CreateToken(ctx context.Context, token api.Token) (string, erro
 	return call[string](ctx, c, api.OpCreateToken, token)
 }
 
+// ConsentCode returns a new code for the consent page, and ends the one before.
+func (c *Client) ConsentCode(ctx context.Context) (api.ConsentCode, error) {
+	return call[api.ConsentCode](ctx, c, api.OpConsentCode, api.None{})
+}
+
 // Tokens lists the tokens.
 func (c *Client) Tokens(ctx context.Context) ([]api.Token, error) {
 	return call[[]api.Token](ctx, c, api.OpListTokens, api.None{})

@@ -16,6 +16,7 @@ import (
 	"github.com/deputy/deputy/internal/config"
 	"github.com/deputy/deputy/internal/fsutil"
 	"github.com/deputy/deputy/internal/home"
+	"github.com/deputy/deputy/internal/oauth"
 	"github.com/deputy/deputy/jobs"
 	"github.com/deputy/deputy/mcp"
 	"github.com/deputy/deputy/store"
@@ -49,6 +50,7 @@ type daemon struct {
 	db       *store.DB
 	service  *jobs.Service
 	tokens   auth.Tokens
+	oauth    *oauth.Server
 	web      *webListener
 	stop     context.CancelFunc
 }
@@ -75,7 +77,7 @@ func Run(ctx context.Context, o Options) (err error) {
 
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	d := &daemon{Options: o, settings: settings, db: db, tokens: auth.Tokens{Store: db}, stop: stop}
+	d := &daemon{Options: o, settings: settings, db: db, tokens: auth.Tokens{Store: db}, oauth: oauth.New(db, settings.LastGood, o.Log), stop: stop}
 	if d.service, err = jobs.Start(o.Home, settings, db, o.Log); err != nil {
 		return err
 	}
@@ -84,7 +86,10 @@ func Run(ctx context.Context, o Options) (err error) {
 }
 
 func (d *daemon) serve(ctx context.Context) error {
-	access := mcp.Access{Authenticate: d.tokens.Authenticate, Hosts: d.hosts, MaxRequest: d.maxRequest}
+	access := mcp.Access{
+		Authenticate: d.authenticate, Hosts: d.hosts, MaxRequest: d.maxRequest,
+		OAuth: d.oauth.Handler(), ResourceMetadata: d.oauth.ResourceMetadata,
+	}
 	d.web = &webListener{server: d.newServer(ctx, mcp.New(d.service, d.Version).Handler(access)), log: d.Log}
 	defer shutDown(d.web.server)
 	if err := d.web.listenOn(d.address()); err != nil && !d.OnDemand {
@@ -101,7 +106,7 @@ func (d *daemon) serve(ctx context.Context) error {
 	d.Log.Info("deputy is ready", "version", d.Version, "pid", os.Getpid(), "state", d.Home.State)
 	d.Ready()
 
-	reaper := startReaper(d.service.Reap)
+	reaper := startReaper(d.reap)
 	defer reaper.cron.Stop()
 	reaper.follow(d.settings.LastGood().Reaper)
 	ticker := time.NewTicker(settingsInterval)
@@ -133,7 +138,15 @@ func (d *daemon) maxRequest() int64 { return int64(d.settings.LastGood().MaxRequ
 
 func (d *daemon) hosts() []string {
 	own, _, _ := net.SplitHostPort(d.address())
-	return append([]string{own}, d.settings.LastGood().AllowedHosts...)
+	c := d.settings.LastGood()
+	return append([]string{own, c.PublicURL.Hostname()}, c.AllowedHosts...)
+}
+
+func (d *daemon) authenticate(secret string) (caller api.Caller, known bool, err error) {
+	if caller, known, err = d.tokens.Authenticate(secret); known || err != nil {
+		return caller, known, err
+	}
+	return d.oauth.Authenticate(secret)
 }
 
 func (d *daemon) status() api.DaemonStatus {

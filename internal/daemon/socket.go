@@ -49,6 +49,7 @@ func (d *daemon) socketHandler() http.Handler {
 	route(mux, api.OpRevokeToken, func(_ context.Context, token api.Token) (api.None, error) {
 		return api.None{}, d.tokens.Revoke(token.Name)
 	})
+	route(mux, api.OpConsentCode, d.consentCode)
 	return mux
 }
 
@@ -65,6 +66,16 @@ func (d *daemon) createToken(_ context.Context, token api.Token) (string, error)
 		token.Projects[i] = project.ID
 	}
 	return d.tokens.Create(token)
+}
+
+func (d *daemon) consentCode(context.Context, api.None) (api.ConsentCode, error) {
+	if _, err := d.settings.Current(); err != nil {
+		return api.ConsentCode{}, err
+	}
+	if url, problem := d.web.state(); url == "" {
+		return api.ConsentCode{}, api.Errorf(api.Unavailable, "the daemon %s", problem)
+	}
+	return d.oauth.NewConsentCode()
 }
 
 // route serves one operation. A reply that is a stream is sent as it is, any other as JSON.

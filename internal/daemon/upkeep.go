@@ -37,6 +37,13 @@ func (r *reaperClock) follow(schedule config.Schedule) {
 	}
 }
 
+func (d *daemon) reap() {
+	if err := d.db.RemoveExpiredGrants(); err != nil {
+		d.Log.Warn("cannot remove expired grants", "error", err)
+	}
+	d.service.Reap()
+}
+
 // capOwnLog keeps the last part of the daemon's log in a second file, and starts the log again.
 func (d *daemon) capOwnLog() {
 	log := d.Home.DaemonLog()

@@ -53,16 +53,20 @@ func Examine(ctx context.Context, h home.Home, version string) []api.Diagnosis {
 	status, err := daemon.Status(ctx)
 	if errors.Is(err, client.ErrNoDaemon) {
 		report = append(report, healthy("daemon", "not running; any command starts it"), checkFreePort(c.Listen))
-		return append(report, CheckAgents(ctx, c, environ.Current())...)
+		return slices.Concat(report, checkPublicURL(c, false, nil), CheckAgents(ctx, c, environ.Current()))
 	}
 	var agents []api.Diagnosis
 	if err == nil {
 		agents, err = daemon.CheckAgents(ctx)
 	}
+	var tokens []api.Token
+	if err == nil {
+		tokens, err = daemon.Tokens(ctx)
+	}
 	if err != nil {
 		return append(report, broken("daemon", err.Error(), "end that process; runs survive it"))
 	}
-	return slices.Concat(report, checkDaemon(status, version), agents)
+	return slices.Concat(report, checkDaemon(status, version), checkPublicURL(c, true, tokens), agents)
 }
 
 func checkGit(ctx context.Context) api.Diagnosis {
