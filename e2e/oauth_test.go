@@ -1,7 +1,9 @@
 package e2e
 
 import (
+	"bytes"
 	"encoding/pem"
+	"errors"
 	"fmt"
 	"io"
 	"log"
@@ -18,18 +20,25 @@ import (
 	tk "github.com/deputy/deputy/internal/testkit"
 )
 
+// quiet hides what clients do by design: they hang up on streams, and Chromium on its first handshake.
+var quiet = log.New(io.Discard, "", 0)
+
 // proxy returns a reverse proxy that follows the daemon from port to port, and keeps the Host header.
 func (m *machine) proxy(edit func(*http.Request)) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		// Read ahead: Go's proxy can break off a reply that comes before it has seen the body's end.
+		body, readErr := io.ReadAll(r.Body)
 		status, err := m.daemon()
-		if err != nil {
+		target, parseErr := url.Parse(strings.TrimSuffix(status.URL, "/mcp"))
+		if err := errors.Join(readErr, err, parseErr); err != nil {
 			http.Error(w, err.Error(), http.StatusBadGateway)
 			return
 		}
-		target, _ := url.Parse(strings.TrimSuffix(status.URL, "/mcp"))
+		r.Body = io.NopCloser(bytes.NewReader(body))
 		edit(r)
-		r.Close = true
-		httputil.NewSingleHostReverseProxy(target).ServeHTTP(w, r)
+		proxy := httputil.NewSingleHostReverseProxy(target)
+		proxy.Transport, proxy.ErrorLog = &http.Transport{DisableKeepAlives: true}, quiet
+		proxy.ServeHTTP(w, r)
 	})
 }
 
@@ -38,7 +47,7 @@ func (m *machine) proxy(edit func(*http.Request)) http.Handler {
 func (m *machine) publish(top, project, agents string) *httptest.Server {
 	m.t.Helper()
 	proxy := httptest.NewUnstartedServer(m.proxy(func(*http.Request) {}))
-	proxy.Config.ErrorLog = log.New(io.Discard, "", 0) // Chromium breaks off a handshake before it accepts the certificate
+	proxy.Config.ErrorLog = quiet
 	proxy.StartTLS()
 	m.t.Cleanup(proxy.Close)
 	m.configure("public_url: "+proxy.URL+"\n"+top, project, agents)
