@@ -15,6 +15,8 @@ import (
 	"strings"
 	"testing"
 
+	bolt "go.etcd.io/bbolt"
+
 	"github.com/deputy/deputy/internal/facts"
 	"github.com/deputy/deputy/internal/oauth/oauthtest"
 	tk "github.com/deputy/deputy/internal/testkit"
@@ -43,14 +45,14 @@ func (m *machine) proxy(edit func(*http.Request)) http.Handler {
 }
 
 // publish starts the daemon behind an HTTPS proxy, and gives the machine what node/oauth.mjs
-// needs. It takes the lines of configure; a later configure must repeat the public_url, which is the proxy's URL.
-func (m *machine) publish(top, project, agents string) *httptest.Server {
+// needs. A later configure must repeat the public_url, which is the proxy's URL.
+func (m *machine) publish() *httptest.Server {
 	m.t.Helper()
 	proxy := httptest.NewUnstartedServer(m.proxy(func(*http.Request) {}))
 	proxy.Config.ErrorLog = quiet
 	proxy.StartTLS()
 	m.t.Cleanup(proxy.Close)
-	m.configure("public_url: "+proxy.URL+"\n"+top, project, agents)
+	m.configure("public_url: "+proxy.URL, "", "")
 	tk.Write(m.t, m.home, tk.Files{"proxy.pem": string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: proxy.Certificate().Raw}))})
 	m.env = append(m.env, "DEPUTY_MCP_URL="+proxy.URL+"/mcp", "NODE_EXTRA_CA_CERTS="+m.home+"/proxy.pem")
 	m.deputy("ls")
@@ -88,7 +90,7 @@ func ask(t *testing.T, proxy *httptest.Server, route string, headers ...string) 
 
 func TestTheOfficialClientsSignInWithChromium(t *testing.T) {
 	m := newMachine(t)
-	m.publish("", "", "")
+	m.publish()
 	tk.Write(t, m.home, tk.Files{"秘密/s.txt": "s\n"})
 	m.deputy("project", "add", m.home+"/秘密")
 	m.browse("oauth-flow.mjs")
@@ -96,7 +98,7 @@ func TestTheOfficialClientsSignInWithChromium(t *testing.T) {
 
 func TestEveryHTTPRouteAgainstEveryKindOfToken(t *testing.T) {
 	m := newMachine(t)
-	proxy := m.publish("", "", "")
+	proxy := m.publish()
 	c := m.oauthClient(proxy)
 	granted, ended := c.SignIn("granted", "reviewer"), c.SignIn("ended", "dispatcher")
 	valid := map[string]string{"fixed": m.httpClient("dispatcher").token, "OAuth": granted.Access}
@@ -150,7 +152,7 @@ func TestEveryHTTPRouteAgainstEveryKindOfToken(t *testing.T) {
 
 func TestThePublicURLChangesWithoutARestart(t *testing.T) {
 	m := newMachine(t)
-	proxy := m.publish("", "", "")
+	proxy := m.publish()
 	c := m.oauthClient(proxy)
 	tokens := c.SignIn("chat", "reviewer")
 	signedIn, fixed := "Authorization: Bearer "+tokens.Access, "Authorization: Bearer "+m.httpClient("dispatcher").token
@@ -177,6 +179,17 @@ func TestThePublicURLChangesWithoutARestart(t *testing.T) {
 
 func TestARunCannotGetAConsentCode(t *testing.T) {
 	m := newMachine(t)
-	m.publish("", "", "")
+	m.publish()
 	tk.Contains(t, m.run(facts.Failed, "DEPUTY_HOME=~/deputy deputy token code 2>&1").Claim, "may only read")
+}
+
+func TestTheReaperRemovesExpiredGrants(t *testing.T) {
+	m := newMachine(t)
+	m.oauthClient(m.publish()).SignIn("live", "reviewer")
+	m.withDatabase(func(tx *bolt.Tx) error {
+		return tx.Bucket([]byte("grants")).Put([]byte("ID"), []byte(`{"name":"stale","id":"ID","refresh":[{"hash":"h","expires_at":"2020-01-01T00:00:00Z"}]}`))
+	})
+	m.configure(`reaper: "@every 1s"`, "", "")
+	tk.Eventually(t, "the expired grant is gone", func() bool { return !strings.Contains(m.deputy("token", "list"), "stale") })
+	tk.Contains(t, m.deputy("token", "list"), "live")
 }

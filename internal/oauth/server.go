@@ -76,7 +76,7 @@ func (s *Server) endpoint(handle func(http.ResponseWriter, *http.Request, *confi
 		r.Body = http.MaxBytesReader(w, r.Body, maxBody)
 		_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(bodyTime)) // only a real connection has one
 		if c := s.settings(); c.PublicURL == "" {
-			writeJSON(w, http.StatusNotFound, refuse("not_found", noPublicURL))
+			http.Error(w, noPublicURL, http.StatusNotFound)
 		} else if err := handle(w, r, c); err != nil {
 			s.writeError(w, err)
 		}
