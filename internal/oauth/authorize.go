@@ -31,19 +31,15 @@ func (s *Server) authorize(w http.ResponseWriter, r *http.Request, settings *con
 	redirect, err := url.Parse(query.Get("redirect_uri"))
 	switch {
 	case !known:
-		return p.show(w, http.StatusBadRequest, p.Words.UnknownClient)
+		p.fail(w, http.StatusBadRequest, p.Words.UnknownClient)
 	case err != nil || !c.returnsTo(query.Get("redirect_uri")):
-		return p.show(w, http.StatusBadRequest, p.Words.WrongRedirect)
+		p.fail(w, http.StatusBadRequest, p.Words.WrongRedirect)
 	case crossOrigin(r, settings.PublicURL):
-		return p.show(w, http.StatusForbidden, p.Words.CrossOrigin)
+		p.fail(w, http.StatusForbidden, p.Words.CrossOrigin)
+	default:
+		s.consent(w, r, &request{client: c, redirect: redirect, query: query, issuer: settings.PublicURL}, p, settings.ProjectList())
 	}
-	req := &request{client: c, redirect: redirect, query: query, issuer: settings.PublicURL}
-	if err := req.validate(); err != nil {
-		sendBack(w, req.refusal(asRefusal(err)))
-		return nil
-	}
-	p.Client, p.ReturnHost, p.ReturnsLocally = c.name, redirect.Hostname(), config.IsLoopback(redirect.Hostname())
-	return s.consent(w, r, req, p, settings.ProjectList())
+	return nil
 }
 
 func (req *request) validate() (err error) {
@@ -79,6 +75,10 @@ func (req *request) response(answer url.Values) string {
 
 func (req *request) refusal(r *refusal) string {
 	return req.response(url.Values{"error": {r.Code}, "error_description": {r.Description}})
+}
+
+func (req *request) denial() string {
+	return req.refusal(&refusal{"access_denied", "the owner refused"})
 }
 
 // sendBack uses 303, so that the browser does not post the consent code on to the client.

@@ -21,55 +21,71 @@ import (
 
 // consent asks for the code, and then for a role and projects. There is no cookie
 // for another site to ride on: the right code makes the page's own ticket count.
-func (s *Server) consent(w http.ResponseWriter, r *http.Request, req *request, p *page, projects []config.Project) error {
-	if r.Method != http.MethodPost {
-		return p.askForCode(w, http.StatusOK, "")
+func (s *Server) consent(w http.ResponseWriter, r *http.Request, req *request, p *page, projects []config.Project) {
+	if err := req.validate(); err != nil {
+		sendBack(w, req.refusal(asRefusal(err)))
+		return
 	}
-	action, denied := r.PostFormValue("action"), req.refusal(&refusal{"access_denied", "the owner refused"})
+	p.Client, p.ReturnHost, p.ReturnsLocally = req.client.name, req.redirect.Hostname(), config.IsLoopback(req.redirect.Hostname())
+	if r.Method != http.MethodPost {
+		p.askForCode(w, http.StatusOK, "")
+		return
+	}
 	p.Ticket = r.PostFormValue("ticket")
 	key := auth.Hash(fmt.Sprintf("%s %q %s", req.issuer, p.Ticket, req.query.Encode()))
-	v := s.gate.find(key)
+	action, v := r.PostFormValue("action"), s.gate.find(key)
+	if action == "enter" && len(p.Ticket) >= ticketLength {
+		v = s.gate.enter(key, r.PostFormValue("code"))
+	}
 	switch {
 	case v != nil:
+		p.Projects = projects
+		s.decide(w, r, req, p, v)
 	case action == "deny":
-		sendBack(w, denied)
-		return nil
-	case action != "enter" || len(p.Ticket) < ticketLength:
-		return p.askForCode(w, http.StatusForbidden, p.Words.TooLate)
+		sendBack(w, req.denial())
+	case action == "enter":
+		p.askForCode(w, http.StatusForbidden, p.Words.WrongCode)
 	default:
-		if v = s.gate.enter(key, r.PostFormValue("code")); v == nil {
-			return p.askForCode(w, http.StatusForbidden, p.Words.WrongCode)
-		}
+		p.askForCode(w, http.StatusForbidden, p.Words.TooLate)
 	}
+}
 
+// decide serves the owner, who has entered the right code.
+func (s *Server) decide(w http.ResponseWriter, r *http.Request, req *request, p *page, v *visit) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	switch p.Projects = projects; {
+	switch action := r.PostFormValue("action"); {
 	case v.answer != "":
 	case action == "deny":
-		v.answer = denied
-	case action != "allow":
-		tokens, err := s.store.Tokens()
-		if err != nil {
-			return err
-		}
-		p.Choice.Name = freeName(req.client.name, tokens)
-		return p.askForChoice(w, http.StatusOK, "")
+		v.answer = req.denial()
+	case action == "allow":
+		v.answer = s.allow(w, r, req, p)
 	default:
-		p.Choice = readChoice(r.PostForm)
-		if problem := p.Choice.problem(projects, p.Words); problem != "" {
-			return p.askForChoice(w, http.StatusBadRequest, problem)
-		}
-		code, err := s.grant(r.Context(), req, p.Choice)
-		if errors.Is(err, auth.ErrNameTaken) {
-			return p.askForChoice(w, http.StatusConflict, p.Words.NameTaken)
-		} else if err != nil {
-			return p.askForChoice(w, http.StatusServiceUnavailable, api.AsError(err).Message)
-		}
-		v.answer = req.response(url.Values{"code": {code}})
+		tokens, _ := s.store.Tokens() // only for a suggestion; storing the grant checks the name
+		p.Choice.Name = freeName(req.client.name, tokens)
+		p.askForChoice(w, http.StatusOK, "")
 	}
-	sendBack(w, v.answer)
-	return nil
+	if v.answer != "" {
+		sendBack(w, v.answer)
+	}
+}
+
+// allow returns the response for the client, or asks again and returns "".
+func (s *Server) allow(w http.ResponseWriter, r *http.Request, req *request, p *page) string {
+	p.Choice = readChoice(r.PostForm)
+	if problem := p.Choice.problem(p.Projects, p.Words); problem != "" {
+		p.askForChoice(w, http.StatusBadRequest, problem)
+		return ""
+	}
+	switch code, err := s.grant(r.Context(), req, p.Choice); {
+	case err == nil:
+		return req.response(url.Values{"code": {code}})
+	case errors.Is(err, auth.ErrNameTaken):
+		p.askForChoice(w, http.StatusConflict, p.Words.NameTaken)
+	default:
+		p.askForChoice(w, http.StatusServiceUnavailable, api.AsError(err).Message)
+	}
+	return ""
 }
 
 // grant stores the owner's consent, and returns the authorization code.
@@ -105,9 +121,6 @@ func readChoice(form url.Values) choice {
 		Projects: slices.Compact(slices.Sorted(slices.Values(form["project"]))), AllProjects: form.Has("all"),
 	}
 }
-
-// Has reports whether a project is chosen.
-func (c choice) Has(id string) bool { return slices.Contains(c.Projects, id) }
 
 func (c choice) problem(projects []config.Project, w *words) string {
 	gone := func(id string) bool {

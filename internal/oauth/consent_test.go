@@ -110,6 +110,9 @@ func TestTheOwnersChoice(t *testing.T) {
 		} {
 			tk.Contains(t, s.Submit(page, "action=allow&"+fields).Body, problem)
 		}
+		again := s.Submit(page, "action=allow&project=shop-1&name="+url.QueryEscape(`"><b>%s`)).Body
+		tk.Contains(t, again, `value="&#34;&gt;&lt;b&gt;%s"`, `value="shop-1" checked`)
+		tk.Lacks(t, again+s.Open().Body, "%!")
 		answer := s.Answer(s.Submit(page, "action=allow&name=x&role=executor&project=shop-1&project=blog-2"))
 		caller, _, err := s.server.Authenticate(s.Tokens(s.Redeem(answer.Get("code"))).Access)
 		tk.Check(t, err)

@@ -1,15 +1,12 @@
 package oauth
 
 import (
-	"bytes"
 	"crypto/rand"
 	"crypto/sha256"
 	_ "embed"
 	"encoding/base64"
 	"fmt"
-	"html/template"
 	"net/http"
-	"sync"
 
 	"github.com/deputy/deputy/internal/config"
 )
@@ -17,23 +14,13 @@ import (
 // ticketLength is the least that rand.Text returns.
 const ticketLength = 26
 
-var (
-	//go:embed page.html
-	pageSource string
-	//go:embed page.css
-	pageStyle string
-)
+//go:embed page.css
+var pageStyle string
 
-// Parsed on first use, since every command and supervisor is this binary too.
-var pageTemplate = sync.OnceValue(func() *template.Template { return template.Must(template.New("").Parse(pageSource)) })
-
-// page is what the template shows.
+// page is the consent page at one of its steps.
 type page struct {
-	Words   *words
-	Style   template.CSS
-	Server  string
-	Step    string // "code", "choice", or empty for only the problem
-	Problem string
+	Words  *words
+	Server string
 
 	Client         string // its own word
 	ReturnHost     string
@@ -46,26 +33,24 @@ type page struct {
 }
 
 func newPage(r *http.Request, public config.PublicURL) *page {
-	return &page{Words: wordsFor(r.Header.Get("Accept-Language")), Style: template.CSS(pageStyle), Server: public.Hostname()}
+	return &page{Words: wordsFor(r.Header.Get("Accept-Language")), Server: public.Hostname()}
 }
 
 // askForCode makes a new ticket each time, so that nobody can have the owner enter the code for a ticket they know.
-func (p *page) askForCode(w http.ResponseWriter, status int, problem string) error {
-	p.Step, p.Ticket = "code", rand.Text()
-	return p.show(w, status, problem)
+func (p *page) askForCode(w http.ResponseWriter, status int, problem string) {
+	p.Ticket = rand.Text()
+	p.send(w, status, p.question(problem, p.codeFields(), "enter", p.Words.Continue))
 }
 
-func (p *page) askForChoice(w http.ResponseWriter, status int, problem string) error {
-	p.Step = "choice"
-	return p.show(w, status, problem)
+func (p *page) askForChoice(w http.ResponseWriter, status int, problem string) {
+	p.send(w, status, p.question(problem, p.choiceFields(), "allow", p.Words.Allow))
 }
 
-func (p *page) show(w http.ResponseWriter, status int, problem string) error {
-	p.Problem = problem
-	var body bytes.Buffer
-	if err := pageTemplate().Execute(&body, p); err != nil {
-		return err
-	}
+func (p *page) fail(w http.ResponseWriter, status int, problem string) {
+	p.send(w, status, fill("<h1>%s</h1>%s", p.Words.Failed, alert(problem)))
+}
+
+func (p *page) send(w http.ResponseWriter, status int, content markup) {
 	// Browsers hold every redirect after a post to form-action, even the client's own, so it cannot name one host.
 	targets := "'self' https:"
 	if p.ReturnsLocally {
@@ -79,6 +64,5 @@ func (p *page) show(w http.ResponseWriter, status int, problem string) error {
 	header.Set("Referrer-Policy", "same-origin") // with no-referrer, the form's Origin would be null
 	header.Set("Content-Type", "text/html; charset=utf-8")
 	w.WriteHeader(status)
-	_, _ = body.WriteTo(w) // the browser has gone
-	return nil
+	fmt.Fprint(w, p.document(content))
 }
