@@ -18,11 +18,11 @@ var committing sync.Mutex
 func (c *Change) Commit() error {
 	committing.Lock()
 	defer committing.Unlock()
-	t, err := c.root.open()
+	t, err := c.root.Open()
 	if err != nil {
 		return err
 	}
-	defer t.close()
+	defer t.Close()
 	p, err := t.follow(c.Path)
 	if err != nil {
 		return err
@@ -45,7 +45,7 @@ func (c *Change) Commit() error {
 }
 
 // remove deletes a file or, as rm does, the link to one.
-func (t *tree) remove(name string) error {
+func (t *Tree) remove(name string) error {
 	parent, err := t.follow(path.Dir(name))
 	if err != nil {
 		return err

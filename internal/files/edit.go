@@ -42,16 +42,12 @@ func (r Root) Plan(ctx context.Context, e Edit) (*Change, error) {
 	if err := cmp.Or(ctx.Err(), e.validate()); err != nil {
 		return nil, err
 	}
-	t, err := r.open()
+	t, err := r.Open()
 	if err != nil {
 		return nil, err
 	}
-	defer t.close()
-	name, err := t.clean(e.Path)
-	if err != nil {
-		return nil, err
-	}
-	p, err := t.follow(name)
+	defer t.Close()
+	name, p, err := t.find(e.Path)
 	if err != nil {
 		return nil, err
 	}
@@ -150,15 +146,12 @@ func (c *Change) describe(doc document, content string) string {
 
 // Sum returns the SHA-256 of a file, or "" if there is none.
 func (r Root) Sum(name string) (string, error) {
-	t, err := r.open()
+	t, err := r.Open()
 	if err != nil {
 		return "", err
 	}
-	defer t.close()
-	if name, err = t.clean(name); err != nil {
-		return "", err
-	}
-	p, err := t.follow(name)
+	defer t.Close()
+	name, p, err := t.find(name)
 	if err != nil {
 		return "", err
 	}
@@ -189,18 +182,6 @@ func (p place) readToEdit() (data []byte, digest string, err error) {
 		err = errTooLargeToEdit(p.path)
 	}
 	return data, sum(data), err
-}
-
-// readStart returns at most limit bytes of the file at p.
-func (p place) readStart(limit int64) ([]byte, error) {
-	f, info, err := p.open()
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	data := bytes.NewBuffer(make([]byte, 0, min(info.Size(), limit)+bytes.MinRead))
-	_, err = data.ReadFrom(io.LimitReader(f, limit))
-	return data.Bytes(), err
 }
 
 func sum(data []byte) string {

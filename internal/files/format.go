@@ -54,7 +54,7 @@ func encodingOfStart(data []byte) text.Encoding {
 
 // encodingBeyondASCII judges by what follows the first byte that is not ASCII, and returns "" if there is none.
 func encodingBeyondASCII(data []byte) text.Encoding {
-	start := slices.IndexFunc(data, func(b byte) bool { return b >= utf8.RuneSelf })
+	start := firstBeyondASCII(data)
 	if start < 0 {
 		return ""
 	}
@@ -78,6 +78,10 @@ func encodingBeyondASCII(data []byte) text.Encoding {
 		return text.UTF8
 	}
 	return unknown
+}
+
+func firstBeyondASCII(data []byte) int {
+	return slices.IndexFunc(data, func(b byte) bool { return b >= utf8.RuneSelf })
 }
 
 // decode returns data as UTF-8, or as it is if there is nothing to convert it with.

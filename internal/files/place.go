@@ -1,7 +1,9 @@
 package files
 
 import (
+	"bytes"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -26,11 +28,19 @@ type place struct {
 
 func (p place) close() { p.dir.Close() }
 
+// find returns a client's path in its clean form, and what it leads to.
+func (t *Tree) find(given string) (name string, p place, err error) {
+	if name, err = t.clean(given); err == nil {
+		p, err = t.follow(name)
+	}
+	return name, p, err
+}
+
 // follow returns what a clean path leads to.
-func (t *tree) follow(name string) (place, error) {
+func (t *Tree) follow(name string) (place, error) {
 	given := name
 	for range maxLinks {
-		p, target, err := t.walk(name)
+		p, target, err := t.trace(name)
 		if err != nil || target == "" {
 			return p, explain(given, err)
 		}
@@ -43,9 +53,9 @@ func (t *tree) follow(name string) (place, error) {
 	return place{}, explain(given, syscall.ELOOP)
 }
 
-// walk goes along a clean path until it ends or meets a link. Then p is that
+// trace goes along a clean path until it ends or meets a link. Then p is that
 // link, and target is the path with the link replaced.
-func (t *tree) walk(name string) (p place, target string, err error) {
+func (t *Tree) trace(name string) (p place, target string, err error) {
 	if name != t.exempt && hiddenPath(name) {
 		return p, "", errHidden(name)
 	}
@@ -94,7 +104,7 @@ func (p place) target() (string, error) {
 }
 
 // descend opens the folder at the end of a way that has no link in it.
-func (t *tree) descend(from *os.Root, way string) (*os.Root, error) {
+func (t *Tree) descend(from *os.Root, way string) (*os.Root, error) {
 	at := from
 	for name := range strings.SplitSeq(path.Clean(way), "/") {
 		var next *os.Root
@@ -153,6 +163,18 @@ func (p place) open() (*os.File, fs.FileInfo, error) {
 		return nil, nil, swappedOr(err)
 	}
 	return f, info, nil
+}
+
+// readStart returns at most limit bytes of the file at p.
+func (p place) readStart(limit int64) ([]byte, error) {
+	f, info, err := p.open()
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	data := bytes.NewBuffer(make([]byte, 0, min(info.Size(), limit)+bytes.MinRead))
+	_, err = data.ReadFrom(io.LimitReader(f, limit))
+	return data.Bytes(), err
 }
 
 // swappedOr returns err if it is about the file itself. One that os.Root made up, or

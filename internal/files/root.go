@@ -32,17 +32,19 @@ type Root struct {
 	Top string
 }
 
-// tree is an open Root.
-type tree struct {
+// Tree is an open Root.
+type Tree struct {
 	top     *os.Root
+	repo    string   // the folder from which prefix starts
 	names   []string // the absolute paths of top, as given and without links
 	prefix  string   // the way from Root.Top to top, with its final slash
 	private []fs.FileInfo
 	exempt  string // a path that is not hidden, whatever its name
 }
 
-func (r Root) open() (*tree, error) {
-	t := &tree{names: []string{filepath.Clean(r.Dir)}}
+// Open returns the root for several calls.
+func (r Root) Open() (*Tree, error) {
+	t := &Tree{names: []string{filepath.Clean(r.Dir)}}
 	if resolved, err := filepath.EvalSymlinks(r.Dir); err == nil && resolved != t.names[0] {
 		t.names = append(t.names, resolved)
 	}
@@ -51,11 +53,14 @@ func (r Root) open() (*tree, error) {
 			t.private = append(t.private, info)
 		}
 	}
-	start := r.Dir
-	if way, ok := below(r.Top, t.names[0]); r.Top != "" && ok && way != "." {
-		start, t.prefix = r.Top, way+"/"
+	t.repo = r.Dir
+	for _, name := range t.names {
+		if way, ok := below(r.Top, name); r.Top != "" && ok && way != "." {
+			t.repo, t.prefix = r.Top, way+"/"
+			break
+		}
 	}
-	top, err := os.OpenRoot(start + "/.") // with the dot, a FIFO in its place fails and does not block
+	top, err := os.OpenRoot(t.repo + "/.") // with the dot, a FIFO in its place fails and does not block
 	if err == nil {
 		t.top, err = t.descend(top, t.prefix)
 		top.Close()
@@ -66,10 +71,11 @@ func (r Root) open() (*tree, error) {
 	return t, err
 }
 
-func (t *tree) close() { t.top.Close() }
+// Close releases the folder.
+func (t *Tree) Close() { t.top.Close() }
 
 // clean returns a client's path as a clean one from the root.
-func (t *tree) clean(given string) (string, error) {
+func (t *Tree) clean(given string) (string, error) {
 	if len(given) > maxPath || strings.ContainsRune(given, 0) {
 		return "", api.Errorf(api.InvalidArgument, "%s cannot be a path; give at most %d bytes and no NUL character", text.Quote(given), maxPath)
 	}
@@ -83,13 +89,13 @@ func (t *tree) clean(given string) (string, error) {
 	return name, nil
 }
 
-func (t *tree) has(name string) bool {
+func (t *Tree) has(name string) bool {
 	_, err := t.top.Lstat(name)
 	return err == nil
 }
 
 // relative takes the root off an absolute path.
-func (t *tree) relative(name string) (string, bool) {
+func (t *Tree) relative(name string) (string, bool) {
 	for _, top := range t.names {
 		if way, ok := below(top, name); ok {
 			return way, true
@@ -105,7 +111,7 @@ func below(dir, name string) (string, bool) {
 	return strings.CutPrefix(name, strings.TrimSuffix(dir, "/")+"/")
 }
 
-func (t *tree) isPrivate(info fs.FileInfo) bool {
+func (t *Tree) isPrivate(info fs.FileInfo) bool {
 	return slices.ContainsFunc(t.private, func(private fs.FileInfo) bool { return os.SameFile(private, info) })
 }
 

@@ -1,0 +1,129 @@
+package project
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/deputy/deputy/internal/api"
+	"github.com/deputy/deputy/internal/fsutil"
+	"github.com/deputy/deputy/internal/text"
+)
+
+const (
+	maxInstructionFile  = 256 << 10
+	maxInstructionFiles = 40
+	maxDepth            = 5
+	// A mention is weaker than an import, and could pull in a whole manual: those are followed
+	// only this far, and for this many bytes in all.
+	maxMentionDepth, maxMentioned = 2, 48 << 10
+)
+
+var instructionNames = []string{"AGENTS.md", "AGENT.md", "CLAUDE.md"}
+
+// foldersTo returns the root and each folder on the way to a path, which need not exist.
+func (r *reader) foldersTo(given string) ([]string, error) {
+	name, info, err := r.Stat(given)
+	if err != nil {
+		return nil, err
+	}
+	if info == nil && name != "." {
+		r.note("There is no %s yet.", text.Quote(name))
+	} else if name != "." && info.IsDir() {
+		name += "/"
+	}
+	folders := []string{"."}
+	for folder := range fsutil.FoldersAround(name) {
+		folders = append(folders, path.Clean(folder))
+	}
+	return folders, nil
+}
+
+// lead is an instruction file that is yet to be read.
+type lead struct {
+	path      string
+	depth     int
+	mentioned bool
+}
+
+// instructions returns the files of the folders, outermost first, and then those they point to. A text appears once.
+func (r *reader) instructions(folders []string) (found []api.Instruction) {
+	pending := r.instructionFiles(folders)
+	seenPaths, seenTexts := map[string]bool{}, map[string]bool{"": true}
+	var leftOut []string
+	for mentionRoom := maxMentioned; len(pending) > 0; pending = pending[1:] {
+		next := pending[0]
+		if seenPaths[next.path] {
+			continue
+		}
+		seenPaths[next.path] = true
+		if len(found) == maxInstructionFiles || next.depth > maxDepth {
+			leftOut = append(leftOut, next.path)
+			continue
+		}
+		file, ok := r.text(next.path, maxInstructionFile)
+		if trimmed := strings.TrimSpace(file.Content); ok && !seenTexts[trimmed] {
+			seenTexts[trimmed] = true
+		} else {
+			continue
+		}
+		if next.mentioned && len(file.Content) > mentionRoom {
+			leftOut = append(leftOut, next.path)
+			continue
+		} else if next.mentioned {
+			mentionRoom -= len(file.Content)
+		}
+		if file.Cut {
+			r.note("Only the first %s of %s are given; read_file has the rest.", text.Size(maxInstructionFile), next.path)
+		}
+		found = append(found, api.Instruction{Path: next.path, Text: file.Content})
+		pending = append(pending, r.leadsOf(next, file.Path, file.Content)...)
+	}
+	if len(leftOut) > 0 {
+		r.note("The instructions also point to these files, which read_file gives: %s.", text.Some(leftOut))
+	}
+	return found
+}
+
+func (r *reader) instructionFiles(folders []string) (found []lead) {
+	for _, folder := range slices.Insert(slices.Clone(folders), 1, ".claude") {
+		names := r.Names(folder)
+		for _, wanted := range instructionNames {
+			for _, name := range names {
+				if strings.EqualFold(name, wanted) {
+					found = append(found, lead{path: path.Join(folder, name)})
+				}
+			}
+		}
+	}
+	return found
+}
+
+// leadsOf returns the files that exist among those that a file points to, from its own folder or from the root.
+func (r *reader) leadsOf(from lead, realPath, content string) (found []lead) {
+	for _, ref := range references(content) {
+		isInstruction := slices.ContainsFunc(instructionNames, func(name string) bool { return strings.EqualFold(name, path.Base(ref.path)) })
+		if !ref.imported && !isInstruction && (from.depth >= maxMentionDepth || !isGuide(ref.path)) {
+			continue
+		}
+		places := []string{path.Join(path.Dir(realPath), ref.path), path.Join(".", ref.path)}
+		if path.IsAbs(ref.path) {
+			places[0] = ref.path
+		}
+		for _, place := range places {
+			if name, info, err := r.Stat(place); err == nil && info != nil && info.Mode().IsRegular() {
+				found = append(found, lead{path: name, depth: from.depth + 1, mentioned: !ref.imported})
+				break
+			}
+		}
+	}
+	return found
+}
+
+// isGuide reports whether a file that is only mentioned may hold instructions. A skill is read on demand.
+func isGuide(file string) bool {
+	name := strings.ToLower(path.Base(file))
+	stem, _, _ := strings.Cut(name, ".")
+	return slices.Contains([]string{".md", ".mdc", ".markdown", ".cursorrules"}, path.Ext(name)) &&
+		!slices.Contains([]string{"skill", "readme", "changelog", "history", "license"}, stem)
+}

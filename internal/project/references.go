@@ -1,0 +1,85 @@
+package project
+
+import (
+	"net/url"
+	"regexp"
+	"strings"
+	"sync"
+)
+
+const maxReferences = 200
+
+// reference is what looks like a path in a Markdown text.
+type reference struct {
+	path     string
+	imported bool // written as @path
+}
+
+// The groups of referencePattern.
+const (
+	inCode = iota + 1
+	inBrackets
+	inLink
+	afterAt
+	inProse
+)
+
+var referencePattern = sync.OnceValue(func() *regexp.Regexp {
+	// Chinese has no spaces, so an import can follow a character, and ends at punctuation.
+	return regexp.MustCompile("`+([^`]+)`+" +
+		`|\](?:\(|: *)(?:<([^>]+)>|([^\s)]+))` +
+		`|\B[@＠]((?:\\ |[^\s\x60,;:!?()\[\]<>"'*，。；：！？、（）「」“”])+)` +
+		`|([\w./:-]+\.md)\b`)
+})
+
+// references returns the imports, links and other mentions of files, outside code blocks.
+func references(markdown string) (found []reference) {
+	seen, fence := map[reference]bool{}, ""
+	for line := range strings.Lines(markdown) {
+		trimmed := strings.TrimSpace(line)
+		if fence != "" {
+			if strings.HasPrefix(trimmed, fence) && strings.Trim(trimmed, fence[:1]) == "" {
+				fence = ""
+			}
+			continue
+		}
+		if fence = openingFence(trimmed); fence != "" {
+			continue
+		}
+		for _, groups := range referencePattern().FindAllStringSubmatch(line, -1) {
+			for _, ref := range readings(groups) {
+				if ref.path != "" && !strings.Contains(ref.path, "://") && !seen[ref] && len(found) < maxReferences {
+					seen[ref], found = true, append(found, ref)
+				}
+			}
+		}
+	}
+	return found
+}
+
+func openingFence(line string) string {
+	for _, mark := range []string{"`", "~"} {
+		if rest := strings.TrimLeft(line, mark); len(line)-len(rest) >= 3 && !strings.Contains(rest, "`") {
+			return line[:len(line)-len(rest)]
+		}
+	}
+	return ""
+}
+
+// readings returns the paths that a match can stand for.
+func readings(groups []string) []reference {
+	slashes := strings.NewReplacer(`\ `, " ", `\`, "/")
+	if imported := groups[afterAt]; imported != "" {
+		imported, _, _ = strings.Cut(slashes.Replace(imported), "#")
+		refs := []reference{{strings.TrimRight(imported, "."), true}}
+		if end := strings.LastIndex(imported, ".md"); end > 0 && len(imported) > end+3 && imported[end+3] >= 0x80 { // the sentence goes on
+			refs = append(refs, reference{imported[:end+3], true})
+		}
+		return refs
+	}
+	target, _, _ := strings.Cut(groups[inCode]+groups[inBrackets]+groups[inLink]+groups[inProse], "#")
+	if unescaped, err := url.PathUnescape(target); err == nil {
+		target = unescaped
+	}
+	return []reference{{path: slashes.Replace(strings.TrimPrefix(strings.TrimSpace(target), "@"))}}
+}

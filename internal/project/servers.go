@@ -1,0 +1,103 @@
+package project
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/deputy/deputy/internal/api"
+	"github.com/deputy/deputy/internal/text"
+)
+
+const serversFile = ".mcp.json"
+
+func (r *reader) mcpServers() []api.MCPServer {
+	file, err := r.HiddenText(serversFile, maxManifest)
+	if r.skipped(serversFile, err); err != nil {
+		return nil
+	}
+	servers, err := parseServers(file.Content)
+	// An error's own words could quote a secret.
+	if mistake, ok := errors.AsType[*json.SyntaxError](err); ok {
+		r.note("%s was skipped: it is not JSON, from line %d on.", serversFile, lineOf(file.Content, mistake))
+	} else if err != nil {
+		r.note(`%s was skipped: it is not of the form {"mcpServers": {"NAME": {...}}}.`, serversFile)
+	} else if len(servers) > 0 {
+		r.note("mcp_servers are tools of the agents that run in this project. This chat cannot call them.")
+	}
+	return servers
+}
+
+func parseServers(content string) (servers []api.MCPServer, err error) {
+	if strings.TrimSpace(content) == "" {
+		return nil, nil
+	}
+	var wrapped struct{ MCPServers, Servers map[string]json.RawMessage }
+	if err := decodeJSON(content, &wrapped); err != nil {
+		return nil, err
+	}
+	entries, bare := wrapped.MCPServers, false
+	if entries == nil {
+		entries = wrapped.Servers
+	}
+	if bare = entries == nil; bare { // as plugins write it
+		err = decodeJSON(content, &entries)
+	}
+	for _, name := range slices.Sorted(maps.Keys(entries)) {
+		if transport := transportOf(entries[name]); transport != "" || !bare {
+			servers = append(servers, api.MCPServer{Name: text.Line(name, maxName), Transport: cmp.Or(transport, "unknown")})
+		}
+	}
+	if bare && len(servers) == 0 && len(entries) > 0 {
+		return nil, errors.New("no servers")
+	}
+	return servers, err
+}
+
+// transportOf returns only fixed words, so that nothing else of the entry gets out.
+func transportOf(entry json.RawMessage) string {
+	var server struct {
+		Type, Transport string
+		Command, URL    json.RawMessage
+	}
+	_ = json.Unmarshal(entry, &server) // a field of another type stays empty
+	switch named := strings.ToLower(strings.TrimSpace(cmp.Or(server.Type, server.Transport))); {
+	case named == "stdio", named == "sse", named == "ws":
+		return named
+	case strings.HasSuffix(named, "http"), server.URL != nil:
+		return "http"
+	case server.Command != nil:
+		return "stdio"
+	}
+	return ""
+}
+
+// decodeJSON also takes the comments and trailing commas that editors allow.
+func decodeJSON(content string, out any) error {
+	const str = `"(?:[^"\\]|\\.)*"`
+	if !json.Valid([]byte(content)) {
+		for _, extra := range []string{`//.*|/\*(?s:.*?)\*/|\x{a0}|\x{3000}`, `,\s*[}\]]`} {
+			content = regexp.MustCompile(str+"|"+extra).ReplaceAllStringFunc(content, blank)
+		}
+	}
+	return json.Unmarshal([]byte(content), out)
+}
+
+// blank puts spaces in place of what is not JSON, so that offsets stay.
+func blank(match string) string {
+	switch match[0] {
+	case '"':
+		return match
+	case ',':
+		return " " + match[1:]
+	}
+	return strings.Repeat(" ", len(match))
+}
+
+func lineOf(content string, mistake *json.SyntaxError) int {
+	return 1 + strings.Count(content[:max(0, min(int(mistake.Offset)-1, len(content)))], "\n")
+}

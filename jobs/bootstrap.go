@@ -1,0 +1,58 @@
+package jobs
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/deputy/deputy/internal/api"
+	"github.com/deputy/deputy/internal/facts"
+	"github.com/deputy/deputy/internal/project"
+)
+
+// openRunsWindow is how many runs of a project, and of each unfinished state, are looked at for open ones.
+const openRunsWindow = 500
+
+// Bootstrap returns a page of what a model needs before it touches a project.
+func (s *Service) Bootstrap(ctx context.Context, req api.BootstrapRequest) (api.Bootstrap, error) {
+	caller, err := s.authorize(ctx, api.OpBootstrap)
+	if err != nil {
+		return api.Bootstrap{}, err
+	}
+	c, err := s.currentSettings()
+	if err != nil {
+		return api.Bootstrap{}, err
+	}
+	found, err := findProject(c, caller, req.Project)
+	if err != nil {
+		return api.Bootstrap{}, err
+	}
+	p := project.Project{ID: found.ID, Root: s.projectFiles(found), Skills: s.library(c), Checks: found.Checks, Direct: found.Direct}
+	if req.Cursor == "" {
+		if p.OpenRuns, err = s.openRuns(found.ID); err != nil {
+			return api.Bootstrap{}, err
+		}
+	}
+	return p.Bootstrap(ctx, req)
+}
+
+// openRuns returns a project's runs that are not settled, newest first.
+func (s *Service) openRuns(projectID string) (open []api.ListedRun, err error) {
+	states := []facts.State{""} // any
+	states = append(states, slices.DeleteFunc(slices.Clone(facts.States), facts.State.Done)...)
+	var runs []Run
+	for _, state := range states {
+		some, err := s.store.ListRuns(Filter{ProjectID: projectID, State: string(state), Limit: openRunsWindow})
+		if err != nil {
+			return nil, err
+		}
+		runs = append(runs, readable(some)...)
+	}
+	slices.SortFunc(runs, func(a, b Run) int { return cmp.Compare(b.Seq, a.Seq) })
+	for _, run := range slices.CompactFunc(runs, func(a, b Run) bool { return a.Seq == b.Seq }) {
+		if !run.settled() {
+			open = append(open, run.listed())
+		}
+	}
+	return open, nil
+}
