@@ -180,3 +180,18 @@ func TestOfRivalCommitsOneWins(t *testing.T) {
 		}
 	}
 }
+
+func FuzzReplace(f *testing.F) {
+	f.Add("a\r\nb\nc", "b\n", "x\ny\n")
+	f.Add("caf\xe9\t x\n", "caf x", "")
+	f.Fuzz(func(t *testing.T, content, oldText, newText string) {
+		if oldText == "" || strings.Contains(withLF(content)+newText, "\r") {
+			return
+		}
+		got, err := replace("f", withLF(content), oldText, newText)
+		if err == nil {
+			tk.Equal(t, "the text", withLF(withLineEndsOf(content, got)), strings.Replace(withLF(content), oldText, newText, 1))
+		}
+		tk.Equal(t, "the text without an edit", withLineEndsOf(content, withLF(content)), content)
+	})
+}

@@ -27,6 +27,12 @@ const (
 	usuallyIgnored = "node_modules/\n.venv/\n__pycache__/\n.hg/\n.svn/\n.jj/\n.DS_Store\n"
 )
 
+// fromGitGlob bridges git's globs, which have named classes and no braces, to those of doublestar.
+var fromGitGlob = strings.NewReplacer(
+	`\{`, `\{`, `\}`, `\}`, "{", `\{`, "}", `\}`,
+	"[:alnum:]", "a-zA-Z0-9", "[:alpha:]", "a-zA-Z", "[:digit:]", "0-9", "[:lower:]", "a-z", "[:upper:]", "A-Z", "[:xdigit:]", "0-9a-fA-F", "[:space:]", " \t",
+)
+
 // rule is a line of an ignore file.
 type rule struct {
 	folder     string // of the file, from the repository's top, with its final slash
@@ -51,7 +57,7 @@ func (rs rules) with(folder, content string) rules {
 		r.glob, r.negated = strings.CutPrefix(r.glob, "!")
 		r.glob, r.onlyFolder = strings.CutSuffix(r.glob, "/")
 		r.anchored = strings.Contains(r.glob, "/")
-		r.glob = strings.NewReplacer(`\{`, `\{`, `\}`, `\}`, "{", `\{`, "}", `\}`).Replace(strings.TrimPrefix(r.glob, "/"))
+		r.glob = fromGitGlob.Replace(strings.TrimPrefix(r.glob, "/"))
 		if strings.HasSuffix(r.glob, "/**") { // to git, that is what is inside, and not the folder
 			r.glob += "/*"
 		}

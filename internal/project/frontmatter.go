@@ -102,7 +102,7 @@ func unquote(value string) string {
 		return parsed.Value
 	}
 	for _, quotes := range [][2]string{{`"`, `"`}, {"'", "'"}, {"“", "”"}} {
-		if inside, opens := strings.CutPrefix(value, quotes[0]); opens && strings.HasSuffix(inside, quotes[1]) {
+		if inside, opens := strings.CutPrefix(value, quotes[0]); opens && strings.HasSuffix(inside, quotes[1]) && strings.Count(inside, quotes[1]) == 1 {
 			return strings.TrimSuffix(inside, quotes[1])
 		}
 	}

@@ -98,8 +98,8 @@ func isUnspaced(r rune) bool {
 }
 
 var stopWords = []string{
-	"a", "an", "and", "are", "as", "at", "be", "by", "for", "from", "i", "in", "is", "it", "me", "my", "of", "on", "or", "our",
-	"please", "that", "the", "this", "to", "use", "we", "when", "with", "you",
+	"a", "an", "and", "are", "as", "at", "be", "by", "can", "do", "for", "from", "i", "in", "is", "it", "me", "my", "of", "on", "or", "our",
+	"need", "please", "should", "that", "the", "this", "to", "use", "want", "we", "when", "with", "you",
 }
 
 // stem gives the common forms of an English word one spelling: migrate, migrating and migrations.

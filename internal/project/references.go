@@ -29,7 +29,7 @@ var referencePattern = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile("`+([^`]+)`+" +
 		`|\](?:\(|: *)(?:<([^>]+)>|([^\s)]+))` +
 		`|\B[@＠]((?:\\ |[^\s\x60,;:!?()\[\]<>"'*，。；：！？、（）「」“”])+)` +
-		`|([\w./:-]+\.md)\b`)
+		`|((?:\w@|[\w./:-])+\.md)\b`)
 })
 
 // references returns the imports, links and other mentions of files, outside code blocks.
