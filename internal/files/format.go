@@ -60,14 +60,14 @@ func encodingBeyondASCII(data []byte) text.Encoding {
 	}
 	sample := data[start:min(len(data), start+sampleSize)]
 	var good, bad int
-	for rest := sample; len(rest) > 0; {
+	for rest, previous := sample, rune(0); len(rest) > 0; {
 		r, size := utf8.DecodeRune(rest)
-		if size > 1 {
+		if size > 2 || (size == 2 && r != previous) { // a row of one GBK character can be valid UTF-8
 			good++
-		} else if r == utf8.RuneError {
+		} else if r == utf8.RuneError && (len(sample) < sampleSize || utf8.FullRune(rest)) {
 			bad++
 		}
-		rest = rest[size:]
+		rest, previous = rest[size:], r
 	}
 	switch {
 	case good >= 2*bad: // a stray byte does not make it another encoding

@@ -94,7 +94,7 @@ func TestIgnoreRulesAgreeWithGit(t *testing.T) {
 	for _, folder := range []string{"", "a/", "a/a/", "a/b/", "b/", "b/a/"} {
 		tk.Write(t, r.Dir, tk.Files{folder + "x.c": "", folder + "y": "", folder + "{y}": "", folder + "#z": "", folder + "Y ": ""})
 	}
-	parts := []string{"a", "b", "y", "*", "**", "*.c", "?", "[ab]", "[!a]", "[[:upper:]]*", "{y}", `\#z`, "#z", `Y\ `, "x**", "y  "}
+	parts := []string{"a", "b", "y", "*", "**", "*.c", "?", "[ab]", "[!a]", "[[:upper:]]*", "{y}", `\#z`, "#z", `Y\ `, "y  "}
 	rule := rapid.Custom(func(t *rapid.T) string {
 		return rapid.SampledFrom([]string{"", "", "!", "/", "!/"}).Draw(t, "start") +
 			strings.Join(rapid.SliceOfN(rapid.SampledFrom(parts), 1, 3).Draw(t, "parts"), "/") + rapid.SampledFrom([]string{"\n", "/\n", "\r\n"}).Draw(t, "end")

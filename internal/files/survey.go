@@ -23,6 +23,7 @@ const (
 	// maxInMemory is the largest file that is read at once, and again for each page.
 	maxInMemory = 1 << 20
 	maxSurveys  = 256
+	surveyTime  = api.MaxWait / 2
 	// settleTime is after how long a further write is sure to give a file another stamp.
 	settleTime = 100 * time.Millisecond
 )
@@ -65,6 +66,8 @@ func surveyLarge(ctx context.Context, name string, f *os.File, version stamp) (s
 	if known {
 		return found, nil
 	}
+	ctx, cancel := context.WithTimeoutCause(ctx, surveyTime, api.Errorf(api.Limit, "%s is too large to be read in time; get a part of it with a command such as tail", text.Quote(name)))
+	defer cancel()
 	settled := time.Since(time.Unix(0, version.changed)) > settleTime
 	found, err := takeSurvey(ctx, io.NewSectionReader(f, 0, version.size))
 	if err != nil || !settled {
@@ -87,7 +90,7 @@ func takeSurvey(ctx context.Context, data *io.SectionReader) (survey, error) {
 	for offset := int64(0); offset < data.Size(); offset += chunkSize {
 		var err error
 		if chunk, err = src.bytesAt(chunk, offset, chunkSize+max(overlap, sampleSize)); err != nil || ctx.Err() != nil {
-			return found, cmp.Or(err, ctx.Err())
+			return found, cmp.Or(err, context.Cause(ctx))
 		}
 		own := chunk[:min(len(chunk), chunkSize)]
 		hash.Write(own)

@@ -108,10 +108,11 @@ func (p part) inferPython() {
 		p.uses(manager)
 		python, run = manager+" run python", manager+" run "
 	}
-	evidence := strings.Join(p.entries, " ")
+	texts := slices.Clone(p.entries)
 	for _, source := range sources {
-		evidence += " " + p.content(source)
+		texts = append(texts, p.content(source))
 	}
+	evidence := strings.Join(texts, " ")
 	switch {
 	case strings.Contains(evidence, "pytest"), p.first("conftest.py", "tests") != "" && p.first("manage.py") == "":
 		p.suggest(file, run+"pytest")

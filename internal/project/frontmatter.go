@@ -14,7 +14,7 @@ import (
 // parseSkill reads a SKILL.md. Its front matter is taken key by key, because
 // as a whole it is often not YAML, or YAML that cuts "fixes issue #12" short.
 func parseSkill(file, content string) api.Skill {
-	header, body := splitFrontMatter(text.Unfence(content))
+	header, body := splitFrontMatter(text.Unfence(text.Plain(content)))
 	name, _, _ := strings.Cut(field(header, "name"), " #")
 	name = cmp.Or(text.Line(name, maxName), text.Line(strings.Trim(path.Base(path.Dir(file)), "./"), maxName), "skill")
 	description := cmp.Or(text.Line(field(header, "description"), maxDescription), text.Line(opening(body), maxDescription))

@@ -53,11 +53,12 @@ func TestServersShowNoSecret(t *testing.T) {
 	for content, want := range map[string]string{
 		`{"mcpServers":{"db":{"command":"SECRET","args":["SECRET"],"env":{"SECRET":"SECRET"}},"web":{"type":"sse","url":"https://SECRET"}}}`: `"db","transport":"stdio"},{"name":"web","transport":"sse"`,
 		"{ // mine\n\"servers\": {\"a\": {\"url\": \"https://SECRET\", /* x */},},}":                                                         `"a","transport":"http"`,
-		`{"a":{"command":"x"},"SECRET":"y"}`:         `"a","transport":"stdio"`,
-		`{"mcpServers":{"a":{"type":"SECRET"}}}`:     `"a","transport":"unknown"`,
-		"{\"mcpServers\":\n{\"a\": SECRET}}":         "not JSON, from line 2",
-		`{"mcpServers":["SECRET"]}`:                  "not of the form",
-		`{"mcp_servers":{"a":{"command":"SECRET"}}}`: "not of the form",
+		"```json\n{\"mcpServers\":{\"a\":{\"command\":\"x\"}}}\n```":                                                                         `"a","transport":"stdio"`,
+		`{"a":{"command":"x"},"SECRET":"y"}`:                                                                                                 `"a","transport":"stdio"`,
+		`{"mcpServers":{"a":{"type":"SECRET"}}}`:                                                                                             `"a","transport":"unknown"`,
+		"{\"mcpServers\":\n{\"a\": SECRET}}":                                                                                                 "not JSON, from line 2",
+		`{"mcpServers":["SECRET"]}`:                                                                                                          "not of the form",
+		`{"mcp_servers":{"a":{"command":"SECRET"}}}`:                                                                                         "not of the form",
 	} {
 		reply, err := api.Encode(bootstrap(t, newProject(t, tk.Files{".mcp.json": content}), api.BootstrapRequest{}))
 		tk.Check(t, err)

@@ -20,10 +20,11 @@ func (r *reader) mcpServers() []api.MCPServer {
 	if r.skipped(serversFile, err); err != nil {
 		return nil
 	}
-	servers, err := parseServers(file.Content)
+	content := text.Unfence(file.Content)
+	servers, err := parseServers(content)
 	// An error's own words could quote a secret.
 	if mistake, ok := errors.AsType[*json.SyntaxError](err); ok {
-		r.note("%s was skipped: it is not JSON, from line %d on.", serversFile, lineOf(file.Content, mistake))
+		r.note("%s was skipped: it is not JSON, from line %d on.", serversFile, lineOf(content, mistake))
 	} else if err != nil {
 		r.note(`%s was skipped: it is not of the form {"mcpServers": {"NAME": {...}}}.`, serversFile)
 	} else if len(servers) > 0 {
@@ -40,11 +41,12 @@ func parseServers(content string) (servers []api.MCPServer, err error) {
 	if err := decodeJSON(content, &wrapped); err != nil {
 		return nil, err
 	}
-	entries, bare := wrapped.MCPServers, false
+	entries := wrapped.MCPServers
 	if entries == nil {
 		entries = wrapped.Servers
 	}
-	if bare = entries == nil; bare { // as plugins write it
+	bare := entries == nil // as plugins write it
+	if bare {
 		err = decodeJSON(content, &entries)
 	}
 	for _, name := range slices.Sorted(maps.Keys(entries)) {
