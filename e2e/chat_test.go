@@ -19,8 +19,8 @@ type chat struct {
 	httpClient
 }
 
-func (m *machine) chat(role string, flags ...string) chat {
-	return chat{m, m.httpClient(role, flags...)}
+func (m *machine) chat(role string) chat {
+	return chat{m, m.httpClient(role)}
 }
 
 // reconnect starts a daemon if there is none, and finds its port.
@@ -70,9 +70,10 @@ func (c chat) open(more ...in) api.Run {
 	return must[api.Run](c, "dispatch", keyed(in{"project": "shop", "goal": "改一下", "agent": "external"}, more...))
 }
 
-func (c chat) edit(id, path, from, to string) api.Edited {
+// edit replaces text in a.txt.
+func (c chat) edit(id, from, to string) {
 	c.m.t.Helper()
-	return must[api.Edited](c, "edit_file", keyed(in{"run_id": id, "path": path, "old_text": from, "new_text": to}))
+	must[api.Edited](c, "edit_file", keyed(in{"run_id": id, "path": "a.txt", "old_text": from, "new_text": to}))
 }
 
 func (c chat) command(id, command string, more ...in) api.Command {

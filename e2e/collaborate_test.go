@@ -127,7 +127,7 @@ func TestALaunchedAgentWaitsForItsPlan(t *testing.T) {
 
 func TestTheOfficialClientWorksInBothDirections(t *testing.T) {
 	m := newMachine(t)
-	m.publish("", direct, "")
+	m.configure("public_url: "+m.publish().URL, direct, "")
 	tk.Write(t, m.project, tk.Files{
 		"AGENTS.md":                             "Greet politely.\n",
 		"tools/agent-skills/billing/SKILL.md":   "---\nname: billing\ndescription: 处理账单\n---\n",

@@ -47,7 +47,7 @@ func TestTheDirectLane(t *testing.T) {
 	tk.Equal(t, "the run after a refusal", m.status(id), run)
 
 	tk.Write(t, m.project, tk.Files{"mine.txt": "the user's later edit\n"})
-	c.edit(id, "a.txt", "aa", "好")
+	c.edit(id, "aa", "好")
 	tk.Equal(t, "the reopened run", fmt.Sprintln(m.status(id).State, m.status(id).Changes), "running <nil>\n")
 	tk.Equal(t, "a command's output", c.command(id, "echo made >b.txt; cat a.txt; echo $DEPUTY_RUN_ID >&2").Text, "好\n"+id+"\n")
 	run = c.verify(id)
@@ -77,7 +77,7 @@ func TestDirectWorkNeedsTheOwnersSetting(t *testing.T) {
 func TestOneExecutorForAWorkspace(t *testing.T) {
 	m, c := directMachine(t, "max_parallel: 1")
 	earlier := c.open().RunID
-	c.edit(earlier, "a.txt", "a", "b")
+	c.edit(earlier, "a", "b")
 	c.verify(earlier)
 	agent := m.start("--in-place", "echo agent >agent.txt; "+awaitGate)
 	m.awaitRunning(agent)
@@ -90,7 +90,7 @@ func TestOneExecutorForAWorkspace(t *testing.T) {
 	}
 	// The one slot is the agent's, and a copy needs neither that nor the folder.
 	copied := c.open(in{"workspace": "isolated"}).RunID
-	c.edit(copied, "a.txt", "b", "c")
+	c.edit(copied, "b", "c")
 	tk.Equal(t, "the user's file", tk.Read(t, m.project, "a.txt"), "b\n")
 
 	m.openGate()
@@ -133,7 +133,7 @@ func TestTheChatAndAnAgentTakeTurns(t *testing.T) {
 	id := m.run(facts.Finished, "echo $DEPUTY_ROUND >>agent.txt").RunID
 	c.refused("edit_file", keyed(in{"run_id": id, "path": "a.txt", "delete": true}), "conflict: ", "follow_up with agent external")
 	tk.Equal(t, "state", must[api.Run](c, "follow_up", keyed(in{"run_id": id, "agent": "external"})).State, facts.Running)
-	c.edit(id, "a.txt", "a", "chat")
+	c.edit(id, "a", "chat")
 	c.verify(id)
 	run := m.followUp(id, "--agent=sh")
 	tk.Equal(t, "the workspace", tk.Tree(t, run.WorkspacePath, ".git"), tk.Files{"a.txt": "chat\n", "agent.txt": "1\n3\n"})
@@ -142,10 +142,10 @@ func TestTheChatAndAnAgentTakeTurns(t *testing.T) {
 func TestAnEditRebuildsAReapedWorkspace(t *testing.T) {
 	m, c := directMachine(t, "keep: 1ms")
 	id := c.open(in{"workspace": "isolated"}).RunID
-	c.edit(id, "a.txt", "a", "b")
+	c.edit(id, "a", "b")
 	path := c.verify(id).WorkspacePath
 	tk.Eventually(t, "the workspace is reaped", func() bool { m.gc(); return !fsutil.Exists(path) })
-	c.edit(id, "a.txt", "b", "c")
+	c.edit(id, "b", "c")
 	c.verify(id)
 	tk.Contains(t, m.deputy("diff", id), "-a\n+c")
 }
@@ -172,7 +172,7 @@ func TestCommands(t *testing.T) {
 	tk.Equal(t, "its end", fmt.Sprintln(ended.Done, ended.Describe(), ended.Reason, ended.Stale, ended.Text), "true exit 3  false 开始\n\n")
 	tk.Equal(t, "starts", tk.Read(t, m.home, "ledger"), "once\n")
 	tk.Equal(t, "survivors", m.processes(sleeper), nil)
-	c.edit(id, "a.txt", "a", "b")
+	c.edit(id, "a", "b")
 	tk.Equal(t, "stale after an edit", must[api.Command](c, "run_command", request).Stale, true)
 
 	long := c.command(id, `seq -f '第 %g 行 <"&">' 20000`)
@@ -238,7 +238,7 @@ func TestTheReaperEndsWhatNobodyComesBackTo(t *testing.T) {
 	m, c := directMachine(t, "")
 	parked, planless := m.start("--plan-first", "touch ~/started"), c.open(in{"plan_first": true, "workspace": "isolated"}).RunID
 	abandoned, building := c.open().RunID, c.open(in{"workspace": "isolated"}).RunID
-	c.edit(abandoned, "a.txt", "a", "half")
+	c.edit(abandoned, "a", "half")
 	c.command(building, forever, in{"wait_seconds": 0})
 	behind := m.start("--in-place", "true")
 	tk.Equal(t, "what it does within the limits", m.gc(), nil)

@@ -15,8 +15,9 @@ var layers = [][]string{
 	{"internal/daemon", "internal/demo"},
 	{"internal/doctor", "internal/service", "store"},
 	{"mcp", "internal/client", "internal/terminal", "internal/oauth", "jobs"},
+	{"internal/project", "internal/command"},
 	{"internal/supervisor", "internal/config", "internal/auth", "internal/report", "internal/feedback"},
-	{"internal/evidence"},
+	{"internal/evidence", "internal/files"},
 	{"internal/api", "internal/workspace", "internal/apply", "internal/checks", "internal/flags"},
 }
 

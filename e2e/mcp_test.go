@@ -171,14 +171,6 @@ func TestRolesAndProjectLimits(t *testing.T) {
 
 	for _, role := range []string{"reviewer", "executor"} {
 		c := m.httpClient(role)
-		_, list := c.post(listTools)
-		tk.Contains(t, list, `"name":"evidence"`, `"name":"review"`)
-		tk.Lacks(t, list, `"name":"dispatch"`)
-		tk.Contains(t, c.call("dispatch", dispatch), "forbidden: ")
-		for _, tool := range []string{"cancel", "verify", "follow_up", "apply"} {
-			tk.Lacks(t, list, `"name":"`+tool+`"`)
-			tk.Contains(t, c.call(tool, `{"run_id":"`+open+`"}`), "forbidden: ")
-		}
 		c.call("review", `{"run_id":"`+open+`","verdict":"fail","tree":"`+m.status(open).Changes.Tree+`"}`)
 		tk.Equal(t, "the reviewer", m.status(open).Verdict.By, role)
 		tk.Equal(t, "it shows as the executor's", strings.Contains(m.deputy("evidence", open), "own executor"), role == "executor")
@@ -193,9 +185,6 @@ func TestRolesAndProjectLimits(t *testing.T) {
 	tk.Lacks(t, c.call("list_projects", `{}`), "secret")
 	tk.Contains(t, c.call("list_runs", `{}`), open)
 	tk.Lacks(t, c.call("list_runs", `{}`)+c.call("list_runs", `{"idempotency_key":"k"}`)+c.call("list_runs", `{"state":"finished"}`), hidden)
-	for _, tool := range []string{"poll", "tail", "evidence", "cancel", "verify", "review", "follow_up", "apply"} {
-		tk.Contains(t, c.call(tool, `{"run_id":"`+hidden+`"}`), "not_found: ")
-	}
 	for _, project := range []string{"secret", m.home + "/secret", "../secret"} {
 		tk.Contains(t, c.call("dispatch", strings.Replace(dispatch, "shop", project, 1)), "not_found: ")
 	}

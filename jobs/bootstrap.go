@@ -36,7 +36,7 @@ func (s *Service) Bootstrap(ctx context.Context, req api.BootstrapRequest) (api.
 	return p.Bootstrap(ctx, req)
 }
 
-// openRuns returns a project's runs that are not settled, newest first.
+// openRuns returns a project's runs that are not settled or wait for a reviewer, newest first.
 func (s *Service) openRuns(projectID string) (open []api.ListedRun, err error) {
 	states := []facts.State{""} // any
 	states = append(states, slices.DeleteFunc(slices.Clone(facts.States), facts.State.Done)...)
@@ -50,7 +50,7 @@ func (s *Service) openRuns(projectID string) (open []api.ListedRun, err error) {
 	}
 	slices.SortFunc(runs, func(a, b Run) int { return cmp.Compare(b.Seq, a.Seq) })
 	for _, run := range slices.CompactFunc(runs, func(a, b Run) bool { return a.Seq == b.Seq }) {
-		if !run.settled() {
+		if !run.settled() || (run.collaborative() && run.awaitsOtherSide() && run.review() != facts.ReviewStale) {
 			open = append(open, run.listed())
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/deputy/deputy/internal/api"
+	"github.com/deputy/deputy/internal/command"
 	"github.com/deputy/deputy/internal/facts"
 	"github.com/deputy/deputy/internal/fsutil"
 	"github.com/deputy/deputy/internal/round"
@@ -16,13 +17,13 @@ import (
 // Cancel stores a request to stop, and waits a little for the run to end.
 func (s *Service) Cancel(ctx context.Context, req api.CancelRequest) (api.Run, error) {
 	by, why := api.CallerOf(ctx).Name, text.Line(text.Head(req.Reason, 4000), 1000)
-	var command round.Dir
+	var only round.Dir
 	run, err := withTurn(ctx, s, api.OpCancel, req.RunID, func(ctx context.Context, run Run) (_ Run, refusal error) {
 		if err := api.CallerOf(ctx).Drives(run.Agent); err != nil {
 			return run, err
 		}
 		if req.CommandID != "" && (req.CommandID != run.Question || !run.asks()) { // a question is its command
-			if command, refusal = s.findCommand(run, req.CommandID); req.Discard {
+			if only, refusal = s.findCommand(run, req.CommandID); req.Discard {
 				refusal = api.Errorf(api.InvalidArgument, "discard is for the whole run; leave out discard or command_id")
 			}
 			return run, refusal
@@ -52,9 +53,9 @@ func (s *Service) Cancel(ctx context.Context, req api.CancelRequest) (api.Run, e
 	if err != nil {
 		return api.Run{}, err
 	}
-	if command != "" {
-		stopping := slices.DeleteFunc(s.runningCommands(run), func(dir round.Dir) bool { return dir != command })
-		return s.view(run), s.endCommands(ctx, stopping, strings.TrimSuffix("cancelled by "+by+": "+why, ": "))
+	if only != "" {
+		stopping := slices.DeleteFunc(s.runningCommands(run), func(dir round.Dir) bool { return dir != only })
+		return s.view(run), command.End(ctx, stopping, strings.TrimSuffix("cancelled by "+by+": "+why, ": "), endingTime)
 	}
 	s.insist(ctx, run)
 	run, err = s.await(ctx, run, endingTime, func(Run) bool { return false })

@@ -10,11 +10,9 @@ import (
 
 	"github.com/deputy/deputy/brief"
 	"github.com/deputy/deputy/internal/api"
-	"github.com/deputy/deputy/internal/facts"
-	"github.com/deputy/deputy/internal/logfile"
+	"github.com/deputy/deputy/internal/command"
 	"github.com/deputy/deputy/internal/round"
 	"github.com/deputy/deputy/internal/text"
-	"github.com/deputy/deputy/internal/workspace"
 )
 
 const (
@@ -22,8 +20,6 @@ const (
 	maxCommandsAtOnce  = 8
 	maxCommandSeconds  = 30 * 24 * 60 * 60
 	defaultCommandWait = 30 * time.Second
-	// Of a long output, a reply has the start and the end.
-	outputHead, outputTail = 4 << 10, 8 << 10
 )
 
 // RunCommand starts a shell command unless its key has, and waits a while for its end.
@@ -124,63 +120,21 @@ func (s *Service) admitCommand(run Run) error {
 	return s.settings.LastGood().CheckSandbox()
 }
 
-func (s *Service) commandView(ctx context.Context, run Run, id string, status round.Status, replayed bool) (v api.Command, err error) {
-	v = api.Command{RunID: run.ID, CommandID: id, Done: status.State.Done(), Exit: status.Exit, Replayed: replayed}
-	if status.Reason != status.Describe() {
-		v.Reason = text.Abridge(status.Reason, 1000)
+// startCommand needs the run's turn.
+func (s *Service) startCommand(run Run, id string, req api.RunCommandRequest) error {
+	dir := s.commandDir(run, id)
+	if dir.Started() {
+		return nil
 	}
-	if v.Text, v.Abridged, err = outputOf(s.commandDir(run, id), !v.Done); err != nil {
-		return v, err
-	}
-	v.Stale = v.Done && replayed && s.changedSince(ctx, run, id, status)
-	switch {
-	case !v.Done:
-		v.Next = "It is still going; repeat this call to wait on, or call cancel with this run_id and command_id."
-	case v.Stale:
-		v.Next = "This is the old result, and the files have changed since; use a new idempotency_key to run it again."
-	case id == run.Question && status.MayHaveChanged():
-		v.Next = "It ran on a copy, so its changes are not in the project; to change files, dispatch with agent external."
-	case v.Abridged:
-		v.Next = `For the whole output, call tail with this run_id and command_id, and cursor "0".`
-	case id == run.Question:
-		v.Next = "It ran on a copy of the project without its ignored files and remotes; nothing is left to do."
-	default:
-		v.Next = "When the work is complete, call verify: a command's output is not evidence."
-	}
-	return v, nil
-}
-
-func outputOf(dir round.Dir, growing bool) (output string, abridged bool, err error) {
-	log, err := logfile.Open(dir.Log(round.StdoutLog))
+	spec, err := s.stepDir(run).Spec()
 	if err != nil {
-		return "", false, err
+		return err
 	}
-	defer log.Close()
-	log.Growing = growing
-	start, err := log.PageAt(0, outputHead+outputTail)
-	if err != nil || (!start.More && len(text.Head(start.Text, outputHead+outputTail)) == len(start.Text)) {
-		return text.Plain(start.Text), false, err
+	envs, err := s.environmentsOf(run)
+	if err != nil {
+		return err
 	}
-	end, err := log.LastPage(0, outputTail)
-	return text.Plain(text.Head(start.Text, outputHead)) + "\n" + text.Gap + "\n" + text.Plain(text.LastLines(end.Text, outputTail)), true, err
-}
-
-// changedSince takes files that cannot be looked at for changed.
-func (s *Service) changedSince(ctx context.Context, run Run, id string, status round.Status) bool {
-	w, err := s.workspaceOf(run)
-	if err != nil || status.Exit == (facts.Exit{}) {
-		return false // there is no result to go stale
-	}
-	if id == run.Question {
-		spec, err := s.commandDir(run, id).Spec()
-		changed, blind := w.SourceChanged(ctx, workspace.Options{
-			Project: spec.Project, Stores: s.home.Snapshots(), Private: s.home.State, MaxFileSize: spec.MaxFileSize, MaxSnapshotSize: w.MaxSnapshotSize,
-		})
-		return changed || cmp.Or(err, blind) != nil
-	}
-	if !w.Intact() {
-		return run.tree() != status.CheckedTree
-	}
-	tree, err := w.Glance(ctx)
-	return err != nil || tree != status.CheckedTree
+	spec.Outside, spec.Checks = round.Outside{Shell: req.Command}, nil
+	spec.Timeout = cmp.Or(time.Duration(req.TimeoutSeconds)*time.Second, spec.CheckTimeout)
+	return command.Start(dir, spec, envs)
 }

@@ -130,5 +130,5 @@ func (e *editing) root(run Run) (files.Root, error) {
 	if !w.Intact() {
 		return files.Root{}, api.Errorf(api.Unavailable, "the run's folder %s is gone; cancel the run, and follow up or dispatch again", w.Root)
 	}
-	return files.Root{Dir: w.Dir, Top: w.Root, Private: []string{e.home.State, e.home.Settings}}, nil
+	return files.Root{Dir: w.Dir, Top: w.Root, Private: e.privateFolders()}, nil
 }

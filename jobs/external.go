@@ -7,6 +7,7 @@ import (
 
 	"github.com/deputy/deputy/brief"
 	"github.com/deputy/deputy/internal/api"
+	"github.com/deputy/deputy/internal/command"
 	"github.com/deputy/deputy/internal/facts"
 	"github.com/deputy/deputy/internal/fsutil"
 	"github.com/deputy/deputy/internal/round"
@@ -95,7 +96,7 @@ func (s *Service) hold(t *ticket, run Run, prepared round.Status) error {
 	if err := cmp.Or(err, s.ctx.Err()); err != nil {
 		return err
 	}
-	if err := s.endCommands(s.ctx, s.runningCommands(run), "stopped, because its round ended"); err != nil {
+	if err := command.End(s.ctx, s.runningCommands(run), "stopped, because its round ended", endingTime); err != nil {
 		return err
 	}
 	return s.writeClosing(run)
@@ -154,7 +155,7 @@ func (s *Service) finishExternal(run Run, request event, claim string) (func(*Ru
 	case run.State == facts.Waiting:
 		return nil, errNeedsPlan(run)
 	case len(running) > 0:
-		return nil, api.Errorf(api.Busy, "command %s is still running; wait for it, or call cancel with that command_id", commandID(running[0]))
+		return nil, api.Errorf(api.Busy, "command %s is still running; wait for it, or call cancel with that command_id", command.ID(running[0]))
 	}
 	return func(r *Run) bool {
 		r.record(request)

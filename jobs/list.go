@@ -53,17 +53,21 @@ func (s *Service) ListRuns(ctx context.Context, req api.ListRunsRequest) (api.Ru
 
 	p, _ := newPager("", list)
 	for i, run := range runs {
-		result := run.result()
-		listed := api.ListedRun{
-			Identity: run.identity(), State: run.State, Done: run.State.Done(), CheckStatus: result.CheckStatus, Changes: result.Changes,
-			Round: run.Round, FlagCodes: orEmpty(result.FlagCodes), Review: run.review(), Settled: run.settled(),
-		}
-		if i == limit || (run.Damage != nil && !take(p, &list.Unreadable, run.ID)) || (run.Damage == nil && !take(p, &list.Runs, listed)) {
+		if i == limit || (run.Damage != nil && !take(p, &list.Unreadable, run.ID)) || (run.Damage == nil && !take(p, &list.Runs, run.listed())) {
 			list.Paging = api.Paging{NextCursor: strconv.FormatUint(runs[i-1].Seq, 10), More: true}
 			break
 		}
 	}
 	return list, nil
+}
+
+// listed is a run in short.
+func (r *Run) listed() api.ListedRun {
+	result := r.result()
+	return api.ListedRun{
+		Identity: r.identity(), State: r.State, Done: r.State.Done(), CheckStatus: result.CheckStatus, Changes: result.Changes,
+		Round: r.Round, FlagCodes: orEmpty(result.FlagCodes), Review: r.review(), Settled: r.settled(), Phase: r.phase(),
+	}
 }
 
 func validListing(req api.ListRunsRequest) error {

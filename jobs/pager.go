@@ -1,11 +1,9 @@
 package jobs
 
 import (
-	"encoding/json"
 	"strconv"
 
 	"github.com/deputy/deputy/internal/api"
-	"github.com/deputy/deputy/internal/text"
 )
 
 // pager fills a reply from a sequence of items, up to the size limit. Its
@@ -22,7 +20,7 @@ type pager struct {
 func newPager(cursor string, frame any) (*pager, error) {
 	const reserve = 256 // for the cursor, the names of empty lists, and advice that depends on the page
 	start, err := parseCursor(cursor)
-	return &pager{skip: int(start), next: int(start), room: api.MaxReply - jsonSize(frame) - reserve}, err
+	return &pager{skip: int(start), next: int(start), room: api.MaxReply - api.Size(frame) - reserve}, err
 }
 
 // take appends item to list if it belongs on this page, and reports whether there is room for more.
@@ -31,7 +29,7 @@ func take[T any](p *pager, list *[]T, item T) bool {
 		p.skip--
 		return true
 	}
-	if p.room -= jsonSize(item) + 1; p.room < 0 && p.taken > 0 {
+	if p.room -= api.Size(item) + 1; p.room < 0 && p.taken > 0 {
 		p.full = true
 		return false
 	}
@@ -48,22 +46,13 @@ func (p *pager) paging() api.Paging {
 	return api.Paging{NextCursor: strconv.Itoa(p.next), More: true}
 }
 
-func jsonSize(value any) int {
-	data, _ := json.Marshal(value) // replies are plain data
-	return len(data)
-}
-
 func parseCursor(cursor string) (int64, error) {
 	if cursor == "" {
 		return 0, nil
 	}
 	n, err := strconv.ParseInt(cursor, 10, 64)
 	if err != nil || n < 0 {
-		return 0, badCursor(cursor)
+		return 0, api.BadCursor(cursor)
 	}
 	return n, nil
-}
-
-func badCursor(cursor string) error {
-	return api.Errorf(api.InvalidArgument, "cursor %s does not belong to this call; pass the next_cursor of the previous page, or leave it out", text.Quote(cursor))
 }

@@ -39,9 +39,9 @@ func (s *Service) summarize(e *api.Evidence, run Run, w *work, cursor string, bl
 	if cursor != "" { // to leave room for the longest item
 		found.Notes, found.Verdict, found.Reason = nil, nil, ""
 	}
-	room, started := api.MaxReply-jsonSize(e)-summaryReserve, at
+	room, started := api.MaxReply-api.Size(e)-summaryReserve, at
 	fits := func(item any) bool {
-		room -= jsonSize(item) + 1
+		room -= api.Size(item) + 1
 		if e.More = room < 0 && (cursor == "" || at > started); e.More {
 			e.NextCursor = strconv.FormatInt(at, 10)
 		}
@@ -55,7 +55,7 @@ func (s *Service) summarize(e *api.Evidence, run Run, w *work, cursor string, bl
 	}
 	for record, err := range round.Records[facts.Finding](all.file, at-int64(len(all.checks))) {
 		if cursor != "" && (errors.As(err, new(*json.SyntaxError)) || errors.As(err, new(*json.UnmarshalTypeError))) {
-			return badCursor(cursor)
+			return api.BadCursor(cursor)
 		}
 		if err != nil || !fits(record.Item) {
 			return err

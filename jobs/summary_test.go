@@ -49,7 +49,7 @@ func TestThePagesOfASummaryFitAndJoinToTheWhole(t *testing.T) {
 			page = api.Evidence{}
 			tk.Check(t, s.summarize(&page, run, &run.work, cursor, nil))
 			page.Next = strings.Repeat("advice", 30)
-			tk.Equal(t, "it fits", jsonSize(page) <= api.MaxReply, true)
+			tk.Equal(t, "it fits", api.Size(page) <= api.MaxReply, true)
 			joined.Checks = append(joined.Checks, page.Checks...)
 			joined.Append(page.Lists)
 		}

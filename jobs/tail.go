@@ -114,7 +114,7 @@ func parseLogCursor(cursor string, asked int) (round int, offset string, err err
 		return cmp.Or(asked, 1), cursor, nil
 	}
 	if round, err = strconv.Atoi(number); err != nil || round < 1 || (asked != 0 && asked != round) {
-		return 0, "", badCursor(cursor)
+		return 0, "", api.BadCursor(cursor)
 	}
 	return round, offset, nil
 }
@@ -154,7 +154,7 @@ type paged interface {
 func pageAt(t paged, cursor string, limit int) (text.Page, error) {
 	offset, err := parseCursor(cursor)
 	if err != nil || offset > t.Size() {
-		return text.Page{}, badCursor(cursor)
+		return text.Page{}, api.BadCursor(cursor)
 	}
 	return t.PageAt(offset, limit)
 }

@@ -38,16 +38,17 @@ func (s *Service) view(run Run) api.Run {
 	if v.Done && v.Workspace == brief.Isolated && !fsutil.Exists(v.WorkspacePath) {
 		v.WorkspacePath = ""
 	}
-	if trouble := s.troubleOf(run); trouble != nil {
+	switch trouble := s.troubleOf(run); {
+	case trouble != nil:
 		v.Activity = "the daemon cannot go on with the run, and keeps trying: " + *trouble
-	} else if run.State == facts.Queued {
+	case run.State == facts.Queued:
 		v.Activity = s.whyQueued(run)
 		if other := s.occupant(run); other != nil && run.opens() {
 			v.Next = "Change nothing yet: " + other.occupies() + "; " + other.howToFree() + "."
 		}
-	} else if run.Request != nil {
+	case run.Request != nil:
 		v.Activity = "waiting for a " + run.Request.Kind
-	} else if !v.Done {
+	case !v.Done:
 		v.Activity = s.stepDir(run).LastActivity()
 	}
 	return v

@@ -97,12 +97,12 @@ func TestAllThatAModelIsToldToCallExists(t *testing.T) {
 	for _, text := range append(v.texts, instructions, report.Handoff(plan, ""), report.Handoff(review, "")) {
 		tk.Equal(t, text, v.unknownIn(text), nil)
 	}
-	var whole string
+	var whole []byte
 	for _, name := range []string{"SKILL.md", "references/bootstrap.md", "references/delegation.md", "references/verification.md", "references/collaboration.md"} {
 		file := path.Join(skill.Name, name)
 		content, err := fs.ReadFile(skill.Files(), file)
 		tk.Check(t, err)
-		whole += string(content)
+		whole = append(whole, content...)
 		tk.Equal(t, "unknown names in "+name, v.unknownIn(string(content)), nil)
 		for _, link := range regexp.MustCompile(`\]\(([^)]+)\)`).FindAllStringSubmatch(string(content), -1) {
 			_, err := fs.Stat(skill.Files(), path.Join(path.Dir(file), link[1]))
@@ -110,7 +110,7 @@ func TestAllThatAModelIsToldToCallExists(t *testing.T) {
 		}
 	}
 	for tool := range v.tools {
-		tk.Contains(t, whole, "`"+tool)
+		tk.Contains(t, string(whole), "`"+tool)
 	}
 }
 

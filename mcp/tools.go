@@ -21,6 +21,8 @@ func tools(s api.Service) []server.ServerTool {
 	key := input{name: "idempotency_key", required: true, description: "A name you make up for this request. Send the same one when you retry."}
 	chatURL := input{name: "chat_url", description: "The address of the reviewer's chat, to keep with the run."}
 	relayed := input{name: "relayed", description: "You are passing on another chat's words."}
+	projectsFiles := input{name: "project", description: "For the project's own files."}
+	runsFiles := input{name: "run_id", description: "In place of project: for a run's workspace."}
 
 	return []server.ServerTool{
 		bind(tool{
@@ -28,6 +30,40 @@ func tools(s api.Service) []server.ServerTool {
 			description: "List the projects that can be worked on and the agents that can do the work. Call this first.",
 			inputs:      []input{cursor},
 		}, s.ListProjects),
+
+		bind(tool{
+			name: api.OpBootstrap, title: "Get to know a project",
+			description: "Call this before you read, edit or delegate. It gives the project's instructions to follow, its skills ranked for the task, checks, uncommitted files and open runs.",
+			inputs: []input{
+				{name: "project", required: true, description: "A project's id or name."},
+				{name: "task", description: "What the user wants, plus English keywords."},
+				{name: "path", description: "The file or folder to work on, which may have instructions of its own."},
+				cursor,
+			},
+		}, s.Bootstrap),
+
+		bind(tool{
+			name: api.OpReadFile, title: "Read a file or folder",
+			description: "Read a file's text and sha256, or list a folder. .git, .env files and keys are hidden.",
+			inputs: []input{
+				projectsFiles, runsFiles,
+				{name: "path", required: true, description: "From the project's root, which is \".\", or a skill's path from bootstrap."},
+				{name: "start_line", description: "Counts from 1."},
+				{name: "end_line", description: "Included."},
+				cursor,
+			},
+		}, s.ReadFile),
+
+		bind(tool{
+			name: api.OpSearchFiles, title: "Search files",
+			description: "Find the lines that match pattern, or list files with glob alone. It skips what git ignores, unless glob starts with that path.",
+			inputs: []input{
+				projectsFiles, runsFiles,
+				{name: "pattern", description: "An RE2 expression for one line. In lower case it matches any case."},
+				{name: "glob", description: "Such as *.go, src/**/*.{ts,tsx} or a folder."},
+				cursor,
+			},
+		}, s.SearchFiles),
 
 		bind(tool{
 			name: api.OpDispatch, title: "Delegate a task", writes: true, destructive: true, openWorld: true,

@@ -49,8 +49,10 @@ func TestToolsSuitEveryClient(t *testing.T) {
 		api.OpListProjects: api.Inputs[api.ListProjectsRequest](), api.OpDispatch: api.Inputs[api.DispatchRequest](),
 		api.OpPoll: api.Inputs[api.PollRequest](), api.OpTail: api.Inputs[api.TailRequest](), api.OpCancel: api.Inputs[api.CancelRequest](),
 		api.OpListRuns: api.Inputs[api.ListRunsRequest](), api.OpEvidence: api.Inputs[api.EvidenceRequest](),
+		api.OpBootstrap: api.Inputs[api.BootstrapRequest](), api.OpReadFile: api.Inputs[api.ReadFileRequest](), api.OpSearchFiles: api.Inputs[api.SearchFilesRequest](),
 		api.OpVerify: api.Inputs[api.VerifyRequest](), api.OpReview: api.Inputs[api.ReviewRequest](),
 		api.OpFollowUp: api.Inputs[api.FollowUpRequest](), api.OpApply: api.Inputs[api.ApplyRequest](),
+		api.OpAnswer: api.Inputs[api.AnswerRequest](), api.OpEditFile: api.Inputs[api.EditFileRequest](), api.OpRunCommand: api.Inputs[api.RunCommandRequest](),
 	}
 	tk.Equal(t, "tools", len(tools), len(requests))
 	manual := tk.Read(t, "../docs/tools.md")

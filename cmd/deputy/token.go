@@ -17,7 +17,7 @@ func (a *app) tokenCommand() *cobra.Command {
 	var projects []string
 	create := &cobra.Command{
 		Use: "create NAME --role ROLE", Short: "Make a token, and print it this once",
-		Long:    "Make a token, and print it this once. A dispatcher can run any code as you; a reviewer or an executor can only read runs.",
+		Long:    "Make a token, and print it this once. A dispatcher or an executor can run any code as you; a reviewer reads projects and runs, and gives plans and verdicts.",
 		Example: "  deputy token create chatgpt --role dispatcher --project shop",
 		Args:    takes(1, 1), ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, args []string) error {

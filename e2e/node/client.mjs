@@ -79,7 +79,8 @@ async function refused(name, inputs, message) {
 
 const { tools } = await client.listTools();
 assert.deepEqual(tools.map((tool) => tool.name).sort(), [
-  "apply", "cancel", "dispatch", "evidence", "follow_up", "list_projects", "list_runs", "poll", "review", "tail", "verify",
+  "answer", "apply", "bootstrap", "cancel", "dispatch", "edit_file", "evidence", "follow_up", "list_projects", "list_runs",
+  "poll", "read_file", "review", "run_command", "search_files", "tail", "verify",
 ]);
 
 const { projects, agents } = await call("list_projects", {});

@@ -38,6 +38,11 @@ func Errorf(code Code, format string, args ...any) error {
 	return &Error{Code: code, Message: text.Abridge(fmt.Sprintf(format, args...), maxMessage)}
 }
 
+// BadCursor refuses a cursor.
+func BadCursor(cursor string) error {
+	return Errorf(InvalidArgument, "cursor %s does not belong to this call; pass the next_cursor of the previous page, or leave it out", text.Quote(cursor))
+}
+
 // AsError returns err as an Error. One without a code is the machine's fault, and so unavailable.
 func AsError(err error) *Error {
 	if known, ok := errors.AsType[*Error](err); ok {

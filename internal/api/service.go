@@ -42,6 +42,9 @@ const (
 // Service is what deputy does. Each call acts for the Caller in its context.
 type Service interface {
 	ListProjects(context.Context, ListProjectsRequest) (ProjectList, error)
+	Bootstrap(context.Context, BootstrapRequest) (Bootstrap, error)
+	ReadFile(context.Context, ReadFileRequest) (FilePage, error)
+	SearchFiles(context.Context, SearchFilesRequest) (Matches, error)
 	Dispatch(context.Context, DispatchRequest) (Dispatched, error)
 	Poll(context.Context, PollRequest) (Run, error)
 	Tail(context.Context, TailRequest) (Log, error)

@@ -87,6 +87,21 @@ func (c *Client) ListRuns(ctx context.Context, req api.ListRunsRequest) (api.Run
 	return call[api.RunList](ctx, c, api.OpListRuns, req)
 }
 
+// Bootstrap calls the daemon.
+func (c *Client) Bootstrap(ctx context.Context, req api.BootstrapRequest) (api.Bootstrap, error) {
+	return call[api.Bootstrap](ctx, c, api.OpBootstrap, req)
+}
+
+// ReadFile calls the daemon.
+func (c *Client) ReadFile(ctx context.Context, req api.ReadFileRequest) (api.FilePage, error) {
+	return call[api.FilePage](ctx, c, api.OpReadFile, req)
+}
+
+// SearchFiles calls the daemon.
+func (c *Client) SearchFiles(ctx context.Context, req api.SearchFilesRequest) (api.Matches, error) {
+	return call[api.Matches](ctx, c, api.OpSearchFiles, req)
+}
+
 // Evidence calls the daemon.
 func (c *Client) Evidence(ctx context.Context, req api.EvidenceRequest) (api.Evidence, error) {
 	return call[api.Evidence](ctx, c, api.OpEvidence, req)

@@ -21,6 +21,9 @@ type socketMux struct {
 func (d *daemon) socketHandler() http.Handler {
 	mux := socketMux{http.NewServeMux(), d.maxRequest}
 	route(mux, api.OpListProjects, d.service.ListProjects)
+	route(mux, api.OpBootstrap, d.service.Bootstrap)
+	route(mux, api.OpReadFile, d.service.ReadFile)
+	route(mux, api.OpSearchFiles, d.service.SearchFiles)
 	route(mux, api.OpDispatch, d.service.Dispatch)
 	route(mux, api.OpPoll, d.service.Poll)
 	route(mux, api.OpTail, d.service.Tail)

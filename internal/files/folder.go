@@ -20,7 +20,7 @@ func (t *Tree) readFolder(p place, cursor string, reply *api.FilePage) error {
 	encoded, ours := strings.CutPrefix(cursor, folderCursor)
 	from, err := base64.RawURLEncoding.DecodeString(encoded)
 	if cursor != "" && (!ours || err != nil) {
-		return BadCursor(cursor)
+		return api.BadCursor(cursor)
 	}
 	dir, err := p.enter()
 	if err != nil {

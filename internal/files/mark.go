@@ -4,6 +4,8 @@ import (
 	"encoding/base64"
 	"fmt"
 	"strings"
+
+	"github.com/deputy/deputy/internal/api"
 )
 
 // mark is where a search goes on. As text it is a cursor.
@@ -30,7 +32,7 @@ func parseMark(cursor, query string) (mark, error) {
 	numbers, file, _ := strings.Cut(string(data), "/")
 	_, errNumbers := fmt.Sscanf(numbers, markFormat, &m.query, &m.changed, &m.offset, &m.line, &m.done)
 	if m.path = file; err != nil || errNumbers != nil || m.query != query || m.offset < 0 {
-		return m, BadCursor(cursor)
+		return m, api.BadCursor(cursor)
 	}
 	return m, nil
 }

@@ -164,7 +164,7 @@ func startOfPage(src source, found survey, req api.ReadFileRequest) (position, e
 			return at, api.Errorf(api.Stale, "%s has changed since the previous page; read it again without a cursor, from start_line %d if the earlier pages still serve", text.Quote(req.Path), given.line)
 		}
 		if err != nil || given.version != at.version || given.offset < 0 || given.offset > src.Size() {
-			return at, BadCursor(req.Cursor)
+			return at, api.BadCursor(req.Cursor)
 		}
 		return given, nil
 	}
@@ -179,9 +179,4 @@ func startOfPage(src source, found survey, req api.ReadFileRequest) (position, e
 		at.offset, err = src.offsetOfLine(at.line)
 	}
 	return at, err
-}
-
-// BadCursor refuses a cursor that no earlier page of the call gave.
-func BadCursor(cursor string) error {
-	return api.Errorf(api.InvalidArgument, "cursor %s does not belong to this call; repeat the previous call with its next_cursor, or leave it out", text.Quote(cursor))
 }

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/deputy/deputy/internal/api"
-	"github.com/deputy/deputy/internal/files"
 	"github.com/deputy/deputy/internal/text"
 )
 
@@ -81,11 +80,11 @@ func (c contents) resume(cursor string) (bookmark, error) {
 	_, err := fmt.Sscanf(cursor, bookmarkFormat, &at.file, &at.offset, &at.skill, &at.version)
 	switch {
 	case err != nil || len(at.version) != len(start.version):
-		return at, files.BadCursor(cursor)
+		return at, api.BadCursor(cursor)
 	case at.version != start.version:
 		return at, api.Errorf(api.Stale, "the instructions or skills are not those of the previous page; give the same task and path with the cursor, or start again without one")
 	case min(at.file, at.offset, at.skill) < 0, at.skill > len(c.skills), at.file < len(c.instructions) && at.offset > len(c.instructions[at.file].Text):
-		return at, files.BadCursor(cursor)
+		return at, api.BadCursor(cursor)
 	}
 	return at, nil
 }
