@@ -58,6 +58,9 @@ func TestTheExecutorWorksAndTheChatReviews(t *testing.T) {
 		must[api.Run](reviewer, "review", in{"run_id": id, "tree": run.Changes.Tree, "verdict": "fail", "notes": "删掉 early.txt"})
 	}), `"phase":"EXECUTING"`, "删掉 early.txt")
 
+	executor.refused("review", in{"run_id": id, "tree": run.Changes.Tree, "verdict": "pass"}, "conflict: ", "cannot overrule")
+	executor.refused("verify", keyed(in{"run_id": id}), "conflict: ", "follow_up")
+
 	// What the executor does between two rounds must not pass for the user's.
 	tk.Sh(t, m.project, "rm early.txt; echo hidden >between.txt")
 	run = must[api.Run](executor, "follow_up", keyed(in{"run_id": id}))
@@ -72,6 +75,24 @@ func TestTheExecutorWorksAndTheChatReviews(t *testing.T) {
 
 	run = must[api.Run](reviewer, "review", in{"run_id": id, "tree": run.Changes.Tree, "verdict": "pass"})
 	tk.Equal(t, "at the end", fmt.Sprintln(run.Phase, run.Round, run.Verdict.Relayed, run.ChatURL), "DONE 2 false "+url+"\n")
+}
+
+func TestWhatAnExecutorDoesAfterVerifyIsInTheEvidence(t *testing.T) {
+	m, c := directMachine(t, "")
+	tk.Write(t, m.project, tk.Files{".gitignore": "conftest.py\n", "b.txt": "b\n"})
+	id := c.open(in{"plan_first": true, "checks": []string{"echo ran >>coverage.data"}}).RunID
+	m.deputy("answer", id, "a plan")
+	c.edit(id, "a", "b")
+	c.verify(id)
+	must[api.Run](c, "follow_up", keyed(in{"run_id": id}))
+	c.verify(id)
+	tk.Equal(t, "files, though the check wrote one", m.files(id), []string{"modified a.txt"})
+	tk.Contains(t, m.try("apply", "--undo", id).stderr, "revert   a.txt")
+
+	tk.Sh(t, m.project, "rm b.txt; touch conftest.py")
+	c.verify(id)
+	tk.Equal(t, "files", m.files(id), []string{"modified a.txt", "deleted b.txt"})
+	tk.Contains(t, m.flags(id), "ignored_files_changed conftest.py")
 }
 
 func TestARelayedPlanAndVerdictShowAsSuch(t *testing.T) {

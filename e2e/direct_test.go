@@ -37,10 +37,14 @@ func TestTheDirectLane(t *testing.T) {
 	c.refused("edit_file", keyed(in{"run_id": id, "path": "a.txt", "content": "x", "sha256": strings.Repeat("0", 64)}), "stale: ")
 	c.refused("edit_file", keyed(in{"run_id": id, "path": "../outside", "content": "x"}), "forbidden: ")
 	c.refused("edit_file", keyed(in{"run_id": id, "path": ".git/config", "content": "x"}), "forbidden: ")
+	c.refused("edit_file", keyed(in{"run_id": id, "path": "mine.txt", "old_text": "", "new_text": "", "content": "", "delete": false}), "invalid_argument: ", "wipe")
 	c.refused("review", in{"run_id": id, "tree": "12345678", "verdict": "pass"}, "conflict: ", "verify")
 
 	run = c.verify(id, in{"claim": "All checks pass."})
-	tk.Equal(t, "after verify", fmt.Sprintln(run.State, run.CheckStatus, run.FlagCodes, run.Phase, run.Claim), "finished failed [claim_contradicted] WAIT_REVIEW All checks pass.\n")
+	tk.Equal(t, "after verify", fmt.Sprintln(run.State, run.CheckStatus, run.FlagCodes, run.Phase, run.Claim), "finished failed [claim_contradicted] EXECUTING All checks pass.\n")
+	tk.Equal(t, "open runs", len(must[api.Bootstrap](c, "bootstrap", in{"project": "shop"}).OpenRuns), 1)
+	run = c.verify(id)
+	tk.Equal(t, "the flags after a verify with no claim", run.FlagCodes, []string{facts.ClaimContradicted})
 
 	// A refused edit leaves the evidence standing.
 	c.refused("edit_file", keyed(in{"run_id": id, "path": "a.txt", "old_text": "absent", "new_text": "x"}))
@@ -59,6 +63,10 @@ func TestTheDirectLane(t *testing.T) {
 	tk.Equal(t, "a late duplicate", must[api.Edited](c, "edit_file", request), first)
 	tk.Equal(t, "the run after it", m.status(id), run)
 
+	tk.Contains(t, fmt.Sprint(m.evidence(id).Notes), "left out of the diff, in mine.txt")
+	tk.Sh(t, m.project, "mv b.txt ..")
+	tk.Contains(t, m.evidence(id).Next, "The files changed after the evidence")
+	tk.Sh(t, m.project, "mv ../b.txt .")
 	m.deputy("apply", "--undo", "--yes", id)
 	tk.Equal(t, "after an undo", tk.Tree(t, m.project, ".git"), tk.Files{"a.txt": "a\n", "mine.txt": "the user's later edit\n"})
 }
@@ -130,11 +138,11 @@ func TestAnEditWaitsWhileTheRunPrepares(t *testing.T) {
 
 func TestTheChatAndAnAgentTakeTurns(t *testing.T) {
 	m, c := directMachine(t, "")
-	id := m.run(facts.Finished, "echo $DEPUTY_ROUND >>agent.txt").RunID
+	id := m.run(facts.Finished, "--auto-fix", "--check=grep -qx a a.txt", "echo $DEPUTY_ROUND >>agent.txt").RunID
 	c.refused("edit_file", keyed(in{"run_id": id, "path": "a.txt", "delete": true}), "conflict: ", "follow_up with agent external")
 	tk.Equal(t, "state", must[api.Run](c, "follow_up", keyed(in{"run_id": id, "agent": "external"})).State, facts.Running)
 	c.edit(id, "a", "chat")
-	c.verify(id)
+	tk.Equal(t, "the round after its check failed", c.verify(id).Round, 2)
 	run := m.followUp(id, "--agent=sh")
 	tk.Equal(t, "the workspace", tk.Tree(t, run.WorkspacePath, ".git"), tk.Files{"a.txt": "chat\n", "agent.txt": "1\n3\n"})
 }
@@ -231,6 +239,10 @@ func TestACommandOnAProjectChangesNothing(t *testing.T) {
 	tk.Equal(t, "a further command in that run", c.command(log.RunID, "cat a.txt").Text, "a\n")
 
 	endless := must[api.Command](c, "run_command", keyed(in{"project": "shop", "command": forever, "wait_seconds": 0}))
+	m.configure(never+"max_parallel: 1", direct, "")
+	id := c.open().RunID // in place, it needs no slot
+	c.command(id, "touch made")
+	tk.Equal(t, "the phase of a change made by a command", c.verify(id).Phase, facts.PhaseDone)
 	tk.Equal(t, "state", must[api.Run](c, "cancel", in{"run_id": endless.RunID, "command_id": endless.CommandID}).State, facts.Cancelled)
 }
 
@@ -241,14 +253,19 @@ func TestTheReaperEndsWhatNobodyComesBackTo(t *testing.T) {
 	c.edit(abandoned, "a", "half")
 	c.command(building, forever, in{"wait_seconds": 0})
 	behind := m.start("--in-place", "true")
+	working := c.open(in{"workspace": "isolated"})
 	tk.Equal(t, "what it does within the limits", m.gc(), nil)
+	tk.Write(t, m.project, tk.Files{"mine.txt": "the user's, hours later\n"})
+	tk.Write(t, working.WorkspacePath, tk.Files{"a.txt": "by an executor that makes no calls\n"})
 
 	m.configure(never+"external_timeout: 1ms", direct, "")
 	tk.Equal(t, "what it would do", m.gc("--dry-run"), []string{"stop " + abandoned})
 	tk.Equal(t, "what it does", m.gc(), []string{"stop " + abandoned})
 	tk.Contains(t, m.wait(abandoned, facts.TimedOut).Reason, "abandoned", "external_timeout")
 	tk.Contains(t, m.deputy("diff", abandoned), "+half")
+	tk.Equal(t, "what it does once the files rest", m.gc(), []string{"stop " + working.RunID})
 	m.wait(behind, facts.Finished)
+	m.refused([]string{"apply", "--undo", "--yes", abandoned}, "cannot be told from the agent's in mine.txt")
 	tk.Equal(t, "state once its executor is back", c.verify(abandoned).State, facts.Finished)
 
 	m.configure(never+"answer_timeout: 1ms", direct, "")

@@ -22,7 +22,7 @@ func (p *pass) giveUpOn(id string) {
 		if r.parked() {
 			r.end(facts.TimedOut, why)
 		} else {
-			r.close(closing{Ending: round.Ending{State: facts.TimedOut, Reason: why}})
+			r.close(closing{Ending: round.Ending{State: facts.TimedOut, Reason: why}, QuietSince: r.TouchedAt})
 		}
 		return nil
 	})
@@ -48,8 +48,27 @@ func (p *pass) overdue(id string) (run Run, why string, err error) {
 	}
 	o, err := p.order(id)
 	limit := cmp.Or(time.Duration(o.Brief.TimeoutSeconds)*time.Second, time.Duration(p.limits.ExternalTimeout))
-	if err == nil && p.reaping.quiet(run) > limit {
-		why = fmt.Sprintf("stopped by the reaper as abandoned: no edit, command or verify for %s (external_timeout, or the brief's timeout); its work is kept, and verify takes it up again", text.Duration(limit))
+	if err == nil && p.reaping.quiet(run) > limit && !p.filesMoved(run) {
+		why = fmt.Sprintf("stopped by the reaper as abandoned: no work and no verify for %s (external_timeout, or the brief's timeout); its work is kept, and verify takes it up again", text.Duration(limit))
 	}
 	return run, why, err
+}
+
+// filesMoved takes a change since the last such look for a sign of an executor that makes no calls while it works.
+func (p *pass) filesMoved(run Run) bool {
+	w, err := p.workspaceOf(run)
+	if err != nil || !run.hasOwnHands(&run.work) {
+		return false
+	}
+	opened, _ := p.stepDir(run).Status() // without it, any tree is news once
+	seen, _ := p.reaping.trees.LoadOrStore(run.ID, opened.StartTree)
+	tree, err := w.Glance(p.ctx)
+	if err != nil || tree == seen {
+		return p.ctx.Err() != nil
+	}
+	if !p.dryRun {
+		p.reaping.trees.Store(run.ID, tree)
+		p.reaping.touch(run)
+	}
+	return true
 }

@@ -14,7 +14,7 @@ func (r *Run) next(read string) string {
 	case !r.State.Done() && r.CancelReason != "":
 		return "The run is being stopped; call poll with wait_seconds 45 until done is true."
 	case r.Request != nil:
-		return fmt.Sprintf("The reviewer reads the files and calls answer with request_id %s; until then change nothing, and poll with after_revision %d.", r.Request.ID, r.Revision)
+		return fmt.Sprintf("The reviewer reads the files and calls answer with request_id %s; anyone else changes nothing, %s.", r.Request.ID, r.handOff())
 	case r.isOpen() && r.Plan != nil && r.Round == 1:
 		return "The executor follows the plan (evidence with part plan) in workspace_path, and then calls verify."
 	case r.isOpen() && r.Round > 1:
@@ -33,27 +33,35 @@ func (r *Run) next(read string) string {
 	return cmp.Or(r.afterExternal(read), r.afterReview(), r.beforeReview(read))
 }
 
+func (r *Run) handOff() string {
+	return fmt.Sprintf("asks the chat with evidence part handoff, and polls with after_revision %d", r.Revision)
+}
+
 // afterExternal is for a round whose executor is one of those who read this.
 func (r *Run) afterExternal(read string) string {
 	switch review := r.review(); {
-	case r.needsPlan():
+	case r.needsPlan() && review == facts.ReviewPending:
 		return "The run ended before it had a plan; follow_up makes it ask again."
 	case r.asks():
 		return "The command has ended; tail with stream stdout has its output."
 	case !r.external() || r.State != facts.Finished || r.ReadOnly:
 	case review == facts.ReviewFailed && r.Round < r.MaxRounds:
-		return "The executor calls follow_up, mends what review_notes says, and calls verify."
+		return "The executor calls follow_up before it changes anything, mends what review_notes says, and calls verify."
+	case r.Drift != nil && r.collaborative() && (r.Verdict == nil || r.Verdict.Verdict != facts.Fail):
+		return "The files changed after the evidence; the executor calls verify with a new idempotency_key, and the reviewer waits for that."
+	case r.Drift != nil && r.collaborative():
+		return "The files changed after the failed review; the executor calls follow_up, and then verify."
+	case r.Drift != nil || (review != facts.ReviewPending && review != facts.ReviewStale):
 	case r.completedDirectly() && r.CheckStatus == facts.CheckPassed:
 		return "The change is in the user's files, and the checks passed; report it, with any flag_codes."
 	case r.completedDirectly():
 		return "The change is in the user's files, but no check has passed on it; report it as unverified, or call verify with checks."
-	case r.Drift != nil || (review != facts.ReviewPending && review != facts.ReviewStale):
-	case len(r.Blockers()) > 0 && r.collaborative():
-		return "It cannot pass as it is (see evidence); the executor mends that and calls verify again, or the reviewer gives a verdict."
-	case len(r.Blockers()) > 0:
-		return "The checks did not pass, or tests were tampered with; see evidence, mend that, and call verify with a new idempotency_key."
-	case r.collaborative() && read == "":
-		return fmt.Sprintf("The reviewer reads evidence and the files, and calls review; the executor changes nothing, and polls with after_revision %d.", r.Revision)
+	case len(r.Blockers()) > 0 && r.byChat():
+		return "It does not pass (see evidence); mend that with edit_file and verify with a new idempotency_key, or if a check itself is mistyped, verify with the right one and waive checks in a review."
+	case len(r.Blockers()) > 0 && r.Round < r.MaxRounds:
+		return "It cannot pass as it is (see evidence); the executor calls follow_up before it changes anything, or the reviewer gives a verdict."
+	case r.collaborative() && read == "" && !r.outOfRounds():
+		return "The reviewer reads evidence and the files, and calls review; the executor changes nothing, " + r.handOff() + "."
 	}
 	return ""
 }

@@ -95,7 +95,7 @@ func (s *Service) commandInRun(ctx context.Context, req api.RunCommandRequest, r
 	id := idOfKey(request.Key)
 	err = s.inOpenRound(ctx, run.ID, directCall{request: request, rehearse: s.admitCommand, do: func(now Run, again bool) error {
 		if run, replayed = now, again; !replayed {
-			if _, err := s.update(run.ID, func(r *Run) bool { r.record(request); return true }); err != nil {
+			if _, err := s.update(run.ID, func(r *Run) bool { r.Commanded = true; r.record(request); return true }); err != nil {
 				return err
 			}
 			s.sayInLog(run, "command", "["+id+"] "+req.Command)

@@ -17,6 +17,8 @@ func (s *Service) openDiff(run Run, n int, w *work, req api.EvidenceRequest) (te
 	result := w.result()
 	dir, diff := s.folder(run, cmp.Or(w.evidenceFolder(), round.Name(n, 0))), round.WholeDiff
 	switch {
+	case n == run.Round && run.isOpen():
+		return textFile{}, api.Errorf(api.Conflict, "the run is open, and its diff is recorded when its executor calls verify (`deputy verify`)")
 	case result.Changes == nil && !w.State.Done():
 		return textFile{}, api.Errorf(api.Conflict, "the run is %s, and its diff is recorded when the agent ends; wait for that (poll, or `deputy wait`)", w.State)
 	case result.Changes == nil && result.DiffIncomplete:

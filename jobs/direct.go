@@ -41,7 +41,7 @@ func (s *Service) inOpenRound(ctx context.Context, id string, call directCall) e
 			return err
 		}
 		if waiting.Err() != nil {
-			return api.Errorf(api.Busy, "the run is still %s, so nothing was done; repeat this call with the same idempotency_key", run.State)
+			return api.Errorf(api.Busy, "the run is still %s, so this call was not carried out; repeat it with the same idempotency_key, or the run may be left open", run.State)
 		}
 		if run.State.Done() && run.State != facts.Finished { // reopening it again could go on for ever
 			return api.Errorf(api.Conflict, "the run ended as %s (%s), so nothing was done", run.State, text.Line(run.Reason, 1000))
@@ -104,7 +104,7 @@ func (s *Service) admitDirect(run Run) error {
 	case other != nil:
 		return api.Errorf(api.Busy, "%s, so nothing was done; %s", other.occupies(), other.howToFree())
 	}
-	return nil
+	return run.mayGoOn()
 }
 
 func (r *Run) occupies() string {

@@ -69,7 +69,7 @@ func (e *editing) rehearse(run Run) error {
 		return api.Errorf(api.Conflict, "the run is read_only; dispatch an external run without that to edit files")
 	}
 	if root, err := e.root(run); err == nil && run.State.Done() {
-		_, err = root.Plan(e.ctx, e.edit)
+		_, err = e.plan(root)
 		return err
 	}
 	return nil // then only trying tells
@@ -110,7 +110,7 @@ func (e *editing) change(run Run, file string, begun editRecord) (editRecord, er
 			return begun, nil
 		}
 	}
-	change, err := root.Plan(e.ctx, e.edit)
+	change, err := e.plan(root)
 	if err != nil {
 		return begun, err
 	}
@@ -120,6 +120,15 @@ func (e *editing) change(run Run, file string, begun editRecord) (editRecord, er
 	}
 	defer crash.Point("edited a file")
 	return record, change.Commit()
+}
+
+// plan does not take a call whose inputs are all blank for the wish to empty a file.
+func (e *editing) plan(root files.Root) (*files.Change, error) {
+	change, err := root.Plan(e.ctx, e.edit)
+	if err == nil && e.edit.Content != nil && *e.edit.Content == "" && e.edit.SHA256 == "" && change.Before != "" && change.Before != change.After {
+		return nil, api.Errorf(api.InvalidArgument, "content is empty, which would wipe %s; give the text, or if you mean that, also the file's sha256", text.Quote(change.Path))
+	}
+	return change, err
 }
 
 func (e *editing) root(run Run) (files.Root, error) {

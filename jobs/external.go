@@ -3,6 +3,7 @@ package jobs
 import (
 	"cmp"
 	"context"
+	"os"
 	"time"
 
 	"github.com/deputy/deputy/brief"
@@ -23,6 +24,8 @@ const openingTime = 30 * time.Second
 type closing struct {
 	round.Ending
 	Claim string `json:"claim,omitempty"`
+	// QuietSince is the last sign of an executor that has gone away.
+	QuietSince time.Time `json:"quiet_since,omitzero"`
 }
 
 func (w *work) external() bool { return w.Agent == brief.External }
@@ -39,6 +42,20 @@ func (r *Run) isOpen() bool {
 
 // collaborative reports whether the executor and the reviewer are two parties.
 func (r *Run) collaborative() bool { return r.external() && (r.PlanFirst || r.HasExecutor) }
+
+// byChat reports whether one chat does the round through deputy's tools, with nobody to review it.
+func (r *Run) byChat() bool { return (r.Direct || r.Commanded) && !r.collaborative() }
+
+// hasOwnHands reports whether a round's executor may change files without deputy's knowledge.
+func (r *Run) hasOwnHands(w *work) bool { return w.external() && (!w.Direct || r.collaborative()) }
+
+// mayGoOn makes an executor spend a round on a failed review, or the limit of rounds would mean nothing.
+func (r *Run) mayGoOn() error {
+	if r.collaborative() && r.State.Done() && r.Verdict != nil && r.Verdict.Verdict == facts.Fail {
+		return api.Errorf(api.Conflict, "this round has failed its review; call follow_up for the next one, which keeps what you have changed since")
+	}
+	return nil
+}
 
 func (r *Run) ending() *closing {
 	if r.CancelReason != "" {
@@ -120,7 +137,7 @@ func (s *Service) writeClosing(run Run) error {
 	if err != nil {
 		return err
 	}
-	spec.Checks, spec.Requested, spec.Ends = o.Spec.Checks, o.Spec.Requested, &end.Ending
+	spec.Checks, spec.Requested, spec.Ends, spec.QuietSince = o.Spec.Checks, o.Spec.Requested, &end.Ending, end.QuietSince
 	return dir.WriteSpec(spec, "", "")
 }
 
@@ -151,7 +168,9 @@ func (s *Service) finishExternal(run Run, request event, claim string) (func(*Ru
 	request.Kind = kindVerify
 	switch running := s.runningCommands(run); {
 	case run.State.Done():
-		return func(r *Run) bool { return r.reopen(request, &end) }, nil
+		earlier, _ := os.ReadFile(s.roundDir(run, run.Round).Path(round.ClaimFile)) // it may have made none
+		end.Claim = cmp.Or(claim, string(earlier))
+		return func(r *Run) bool { return r.reopen(request, &end) }, run.mayGoOn()
 	case run.State == facts.Waiting:
 		return nil, errNeedsPlan(run)
 	case len(running) > 0:

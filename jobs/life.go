@@ -115,7 +115,7 @@ func (r *Run) finishStep(status round.Status) {
 
 // needsAutoFix leaves out checks that could not run, for which no agent is to blame.
 func (r *Run) needsAutoFix() bool {
-	return r.AutoFix && r.State == facts.Finished && r.CancelReason == "" && r.Round < r.MaxRounds &&
+	return r.AutoFix && !r.external() && r.State == facts.Finished && r.CancelReason == "" && r.Round < r.MaxRounds &&
 		(r.CheckStatus == facts.CheckFailed || r.HiddenFailures || len(r.Tampering()) > 0)
 }
 

@@ -47,8 +47,12 @@ func (s *Service) Poll(ctx context.Context, req api.PollRequest) (api.Run, error
 
 // awaitsOtherSide reports whether a done run goes on once its reviewer or its executor acts, which the other can wait for.
 func (r *Run) awaitsOtherSide() bool {
+	return r.external() && !r.byChat() && r.needsSomebody()
+}
+
+func (r *Run) needsSomebody() bool {
 	phase := r.phase()
-	return r.external() && (phase == facts.WaitReview || phase == facts.Executing)
+	return phase == facts.WaitReview || phase == facts.Executing
 }
 
 // seconds lowers a wait to what a call may take.

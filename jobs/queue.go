@@ -17,7 +17,7 @@ type ticket struct {
 	step     string
 	seq      uint64
 	occupies string
-	// external steps have slots of their own, so that a small edit never waits for hours of agents.
+	// external steps have slots of their own, so that a small edit never waits for hours of agents. In place they need none.
 	external bool
 	// envs were resolved at dispatch. They are never stored, so a restart loses them.
 	envs *round.Environments
@@ -39,6 +39,8 @@ type ticket struct {
 func ticketFor(run Run) *ticket {
 	return &ticket{id: run.ID, step: run.step(), seq: run.Seq, occupies: run.Occupies, external: run.external()}
 }
+
+func (t *ticket) needsSlot() bool { return !t.external || t.occupies == "" }
 
 func (t *ticket) overlaps(other *ticket) bool { return t.id == other.id || t.needs(other.occupies) }
 
@@ -110,7 +112,7 @@ func (q *queue) reserve(count, limit, slots int) (release func()) {
 
 func (q *queue) working(external bool) (count int) {
 	for _, t := range q.active {
-		if t.external == external && !t.lingering.Load() && !t.held.Load() {
+		if t.external == external && t.needsSlot() && !t.lingering.Load() && !t.held.Load() {
 			count++
 		}
 	}
@@ -123,13 +125,15 @@ func (q *queue) admit(limit int, start func(*ticket)) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	free := map[bool]int{false: limit - q.working(false), true: limit - q.working(true)}
-	for i := 0; i < len(q.waiting) && !q.paused; {
+	for i := 0; i < len(q.waiting) && limit > 0 && !q.paused; {
 		t := q.waiting[i]
-		if free[t.external] <= 0 || q.blocker(i) != nil {
+		if (free[t.external] <= 0 && t.needsSlot()) || q.blocker(i) != nil {
 			i++
 			continue
 		}
-		free[t.external]--
+		if t.needsSlot() {
+			free[t.external]--
+		}
 		q.waiting, q.active = slices.Delete(q.waiting, i, i+1), append(q.active, t)
 		start(t)
 	}

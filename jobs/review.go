@@ -69,11 +69,13 @@ func (s *Service) verdictOn(run Run, req api.ReviewRequest, caller api.Caller) (
 	}
 	switch {
 	case v.Tree != run.tree():
-		return v, api.Errorf(api.Stale, "the project's files have changed since the evidence; call verify, read the new evidence, and review that")
+		return v, api.Errorf(api.Stale, "the project's files have changed since the evidence; call verify, or have the executor do so, and review the new evidence")
 	case !strings.HasPrefix(v.Tree, strings.ToLower(strings.TrimSpace(req.Tree))):
 		return v, api.Errorf(api.Stale, "tree %s is not the run's current tree; read the evidence again, and review that", text.Quote(req.Tree))
 	case v.Verdict != facts.Pass:
 		return v, nil
+	case v.ByExecutor && run.Verdict != nil && !run.Verdict.ByExecutor && run.Verdict.Tree == v.Tree && run.Verdict.Verdict != facts.Pass:
+		return v, api.Errorf(api.Conflict, "%s has itself given the verdict %s on this tree, and an executor cannot overrule that; mend the work, or ask the user", run.Verdict.By, run.Verdict.Verdict)
 	}
 	waived := func(name string) bool { return slices.Contains(req.Waive, name) }
 	if standing := slices.DeleteFunc(result.Blockers(), waived); len(standing) > 0 {

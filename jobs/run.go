@@ -80,8 +80,9 @@ type work struct {
 	facts.Summary
 	// Verifications counts the round's steps after its first.
 	Verifications int `json:"verifications,omitempty"`
-	// Direct means that the executor edits through edit_file.
-	Direct bool `json:"direct,omitempty"`
+	// Direct means that the executor has used edit_file, and Commanded run_command.
+	Direct    bool `json:"direct,omitempty"`
+	Commanded bool `json:"commanded,omitempty"`
 	// VerifyError says why the last verification recorded nothing.
 	VerifyError string `json:"verify_error,omitempty"`
 	// Folder holds the evidence that the summary is of. It is an earlier round's if this one never started.

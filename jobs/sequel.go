@@ -25,7 +25,7 @@ func (s *Service) sequelOf(run Run) round.Sequel {
 	sequel := round.Sequel{Continues: s.wasWorkedOn(run), UnrecordedSince: run.UnrecordedSince, Reopens: run.Reopened != nil}
 	if last := run.lastRecorded(); last != nil {
 		sequel.Previous, sequel.RebuildFrom = last.Folder, last.tree()
-		sequel.Unwatched = last.external() && (!last.Direct || run.HasExecutor)
+		sequel.Unwatched = run.hasOwnHands(last)
 	}
 	if run.Unverified != nil {
 		sequel.Verifies = &run.Unverified.Summary

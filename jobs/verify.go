@@ -7,6 +7,7 @@ import (
 
 	"github.com/deputy/deputy/brief"
 	"github.com/deputy/deputy/internal/api"
+	"github.com/deputy/deputy/internal/facts"
 )
 
 const maxExternalClaim = 16 << 10
@@ -16,7 +17,7 @@ func (s *Service) Verify(ctx context.Context, req api.VerifyRequest) (api.Dispat
 	asked := req
 	asked.RunID, asked.IdempotencyKey = "", ""
 	request := event{Key: req.IdempotencyKey, Fingerprint: fingerprint(api.OpVerify, asked), Text: strings.Join(req.Checks, "\n")}
-	return s.once(ctx, api.OpVerify, req.RunID, request, func(_ context.Context, run Run, request event) (func(*Run) bool, error) {
+	reply, err := s.once(ctx, api.OpVerify, req.RunID, request, func(_ context.Context, run Run, request event) (func(*Run) bool, error) {
 		change, err := s.verification(run, request, req.Claim)
 		if err != nil {
 			return nil, err
@@ -37,6 +38,10 @@ func (s *Service) Verify(ctx context.Context, req api.VerifyRequest) (api.Dispat
 			return change(r)
 		}, nil
 	})
+	if reply.Replayed && reply.Agent == brief.External && reply.State == facts.Running {
+		reply.Next = "This key belongs to an earlier verify, so nothing was checked now; call verify with a new idempotency_key."
+	}
+	return reply, err
 }
 
 // verification returns what verify does to a run in its state.

@@ -69,6 +69,8 @@ func (r *Run) phase() string {
 		return facts.Executing
 	case r.Discarded, review == facts.ReviewPassed, r.asks(), r.completedDirectly():
 		return facts.PhaseDone
+	case r.byChat() && review == facts.ReviewPending && len(r.Blockers()) > 0: // mending that takes no round
+		return facts.Executing
 	case review == facts.ReviewBlocked, r.outOfRounds(), r.needsPlan() && r.State == facts.TimedOut:
 		return facts.Blocked
 	case r.external() && review == facts.ReviewFailed: // nobody but the executor moves it on
@@ -81,7 +83,7 @@ func (r *Run) phase() string {
 
 // completedDirectly reports whether a chat's own edits are in the user's files and have passed, which needs no review.
 func (r *Run) completedDirectly() bool {
-	return r.Direct && !r.collaborative() && r.Occupies != "" && r.State == facts.Finished && r.Verdict == nil && len(r.Blockers()) == 0
+	return r.byChat() && r.Occupies != "" && r.State == facts.Finished && r.Verdict == nil && len(r.Blockers()) == 0
 }
 
 func (s *Service) whyQueued(run Run) string {

@@ -13,6 +13,7 @@ import (
 // what checks and the user write in between is not held against it.
 const (
 	stampsFile  = "ignored-at-start.json" // in the round's folder
+	closingFile = "ignored-at-close.json" // of an external round, after its checks
 	changesFile = "ignored-changes.json"  // of all rounds
 )
 
@@ -23,6 +24,17 @@ func WatchIgnored(w *workspace.Workspace, dir round.Dir, start workspace.Snapsho
 		return nil
 	}
 	return round.WriteJSON(dir.Path(stampsFile), stamps)
+}
+
+// KeepWatching notes them again once an external round is closed, since its executor may go on at any time.
+func KeepWatching(w *workspace.Workspace, dir round.Dir, now workspace.Snapshot) error {
+	return round.WriteJSON(dir.Path(closingFile), w.StampIgnored(now))
+}
+
+// ResumeWatching is WatchIgnored as of the close of an earlier step. It reports whether that step kept watching.
+func ResumeWatching(dir, earlier round.Dir) bool {
+	var stamps workspace.Stamps
+	return round.ReadJSON(earlier.Path(closingFile), &stamps) == nil && round.WriteJSON(dir.Path(stampsFile), stamps) == nil
 }
 
 // RecordIgnored adds what an agent did to ignored files to what earlier ones did.

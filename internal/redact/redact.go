@@ -6,7 +6,10 @@ import (
 	"sync"
 )
 
-const mask = "[secret]"
+const (
+	mask  = "[secret]"
+	names = `(?:passw(?:or)?d|_pass|pwd|secret|token|credentials?|(?:api|access|private|secret)[ _-]?key|密码|密钥|令牌|口令)`
+)
 
 // Of each pattern, the groups stay and what lies between them is masked.
 var patterns = sync.OnceValue(func() (all []*regexp.Regexp) {
@@ -16,7 +19,9 @@ var patterns = sync.OnceValue(func() (all []*regexp.Regexp) {
 		`()\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*`,
 		`(://[^\s/:@]*:)[^\s/@]+(@)`,
 		`(?i)(\b(?:bearer|basic) )[\w.~+/=-]{16,}`,
-		`(?i)((?:passw(?:or)?d|pwd|secret|token|credentials?|(?:api|access|private|secret)[ _-]?key|密码|密钥|令牌|口令)["']?\s*(?:[:=：＝]|是|为)\s*)(?:"[^"\n]*"|'[^'\n]*'|[!-~]+)`,
+		`(?i)(` + names + `(?: is | +))["']?(?:[!-~]*\d[!-~]*[a-z]|[!-~]*[a-z][!-~]*\d)[!-~]*`, // "the token is expired" is none
+		`(?i)(--` + names + ` +)[!-,.-~][!-~]*`,
+		`(?i)(` + names + `["']?\s*(?:[:=：＝]|是|为)\s*)(?:"[^"\n]*"|'[^'\n]*'|[!-~]+)`,
 	} {
 		all = append(all, regexp.MustCompile(pattern))
 	}

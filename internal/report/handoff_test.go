@@ -22,6 +22,8 @@ func TestAHandoffHoldsNoCodeAndNoSecret(t *testing.T) {
 		"see: ```py\nx = 1\n```\nthanks":                         "see: [code] thanks",
 		"~~~\nnever closed":                                      "[code]",
 		"use postgres://app:s3cret@db/shop":                      "use postgres://app:[secret]@db/shop",
+		"the password is hunter2, and the token is expired":      "the password is [secret] and the token is expired",
+		"DB_PASS=x login --password sesame --token --help":       "DB_PASS=[secret] login --password [secret] --token --help",
 		"DB_PASSWORD='two words' fails":                          "DB_PASSWORD=[secret] fails",
 		"密钥是abc123，请修改":                                          "密钥是[secret]，请修改",
 		"用ghp_" + filler + "登录":                                  "用[secret]登录",

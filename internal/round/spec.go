@@ -86,6 +86,8 @@ type Outside struct {
 	External bool `json:"external,omitempty"`
 	// Ends is added for the supervisor that closes the round.
 	Ends *Ending `json:"ends,omitempty"`
+	// QuietSince is set for an abandoned round. In place, what changed after it may be the user's.
+	QuietSince time.Time `json:"quiet_since,omitzero"`
 	// Shell is the command of a command's folder. In a round's, it takes the place of the agent.
 	Shell string `json:"shell,omitempty"`
 }

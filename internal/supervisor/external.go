@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/deputy/deputy/internal/awake"
+	"github.com/deputy/deputy/internal/evidence"
 	"github.com/deputy/deputy/internal/facts"
 	"github.com/deputy/deputy/internal/logfile"
 	"github.com/deputy/deputy/internal/round"
@@ -54,7 +55,17 @@ func (s *supervisor) closeRound(ctx context.Context) error {
 	if s.spec.Ends.State != facts.Finished {
 		end = ending{s.spec.Ends.State, s.spec.Ends.Reason}
 	}
+	s.unwatchedSince = s.spec.QuietSince
+	defer s.keepWatching()
 	return s.examine(ctx, runners.Report{}, end)
+}
+
+func (s *supervisor) keepWatching() {
+	ctx, cancel := recordingContext()
+	defer cancel()
+	if now, err := s.workspace.Snapshot(ctx); err == nil {
+		_ = evidence.KeepWatching(s.workspace, s.dir, now) // then the next step watches from its own start
+	}
 }
 
 // carryCommand runs one command in an open round's workspace, and notes the files as it left them.

@@ -26,7 +26,10 @@ func (s *supervisor) prepare(ctx context.Context) error {
 		return err
 	}
 	s.status.StartTree = cmp.Or(s.status.StartTree, start.Tree)
-	return cmp.Or(evidence.WatchIgnored(s.workspace, s.dir, start), round.WriteJSON(s.dir.RunPath(round.WorkspaceFile), s.workspace))
+	if !s.spec.Unwatched || s.rebuilt || !evidence.ResumeWatching(s.dir, s.dir.Sibling(s.spec.Previous)) {
+		err = evidence.WatchIgnored(s.workspace, s.dir, start)
+	}
+	return cmp.Or(err, round.WriteJSON(s.dir.RunPath(round.WorkspaceFile), s.workspace))
 }
 
 func (s *supervisor) use(w *workspace.Workspace) {
@@ -98,7 +101,7 @@ func (s *supervisor) continueIsolated(ctx context.Context, last round.Status) (w
 	if last.Changes != nil {
 		tree = last.Changes.Tree
 	}
-	if !w.Intact() {
+	if s.rebuilt = !w.Intact(); s.rebuilt {
 		s.note("The workspace was gone, and was made again from its last snapshot, without the agent's ignored files and commits.")
 		err := w.Rebuild(ctx, cmp.Or(s.spec.RebuildFrom, tree), s.spec.Copy, func() error { return s.runSetup(ctx, s.inWorkspace(round.SetupLog)) })
 		if err != nil {

@@ -40,6 +40,7 @@ type supervisor struct {
 	recorder  *evidence.Recorder
 	// unwatchedSince is set if nobody saw the earlier supervisor die.
 	unwatchedSince time.Time
+	rebuilt        bool        // the workspace was gone, and has been made again
 	commanding     atomic.Bool // a command or the agent is running
 	spoke          atomic.Bool // there was output since the last look
 }

@@ -89,7 +89,7 @@ func (p Printer) Runs(runs []api.ListedRun) {
 		if len(run.FlagCodes) > 0 {
 			flags = flagStyle(run.FlagCodes[0]).Of("%d", len(run.FlagCodes))
 		}
-		if run.Settled && run.Review != facts.ReviewFailed && run.Review != facts.ReviewBlocked {
+		if unfinished := run.Agent == brief.External && run.Phase != facts.PhaseDone; run.Settled && !unfinished && run.Review != facts.ReviewFailed && run.Review != facts.ReviewBlocked {
 			review = Dim.Of("settled")
 		}
 		rows = append(rows, []Span{
