@@ -78,8 +78,13 @@ func (d document) accepts(addition string) error {
 		return api.Errorf(api.InvalidArgument, "%s is a binary file, so it cannot be edited as text; it can only be deleted", text.Quote(d.path))
 	case strings.ContainsRune(addition, 0) || !utf8.ValidString(addition):
 		return api.Errorf(api.InvalidArgument, "the new text has a NUL character or bytes that are not UTF-8; remove them")
-	case d.encoding == unknown && len(addition) != utf8.RuneCountInString(addition):
-		return api.Errorf(api.InvalidArgument, "%s is not UTF-8, UTF-16 or GBK, so only ASCII can be written to it; convert it to UTF-8 first", text.Quote(d.path))
+	case len(addition) == utf8.RuneCountInString(addition): // ASCII is the same in every encoding in doubt
+	case d.encoding == unknown:
+		return api.Errorf(api.InvalidArgument, "%s is not recognised as UTF-8, UTF-16 or GBK, so only ASCII can be written to it; convert it to UTF-8 first", text.Quote(d.path))
+	case d.encoding == text.GBK && !readAsGBK(sampleBeyondASCII(d.data)).certain():
+		return api.Errorf(api.InvalidArgument, "%s is shown as GBK, but has too little common Chinese to rule out another encoding, so only ASCII can be written to it; convert it to UTF-8 first, such as with iconv", text.Quote(d.path))
+	case d.encoding == text.UTF8 && readAsGBK(sampleBeyondASCII(d.data)).rivalsUTF8():
+		return api.Errorf(api.InvalidArgument, "%s is shown as UTF-8, but may be Chinese in GBK, so only ASCII can be written to it; if it is GBK, convert it to UTF-8 first, such as with iconv, or else make this edit with a command", text.Quote(d.path))
 	}
 	return nil
 }

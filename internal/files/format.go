@@ -54,11 +54,10 @@ func encodingOfStart(data []byte) text.Encoding {
 
 // encodingBeyondASCII judges by what follows the first byte that is not ASCII, and returns "" if there is none.
 func encodingBeyondASCII(data []byte) text.Encoding {
-	start := firstBeyondASCII(data)
-	if start < 0 {
+	sample := sampleBeyondASCII(data)
+	if sample == nil {
 		return ""
 	}
-	sample := data[start:min(len(data), start+sampleSize)]
 	var good, bad int
 	for rest, previous := sample, rune(0); len(rest) > 0; {
 		r, size := utf8.DecodeRune(rest)
@@ -69,15 +68,25 @@ func encodingBeyondASCII(data []byte) text.Encoding {
 		}
 		rest, previous = rest[size:], r
 	}
-	switch {
-	case good >= 2*bad: // a stray byte does not make it another encoding
-		return text.UTF8
-	case text.GuessEncoding(sample) == text.GBK && bytes.Count(decode(text.GBK, sample), []byte("\ufffd")) <= len(sample)/100:
-		return text.GBK
-	case good > 0:
+	if good >= 2*bad { // a stray byte does not make it another encoding
+		if g := readAsGBK(sample); g.rivalsUTF8() && g.certain() && 2*g.oddAsUTF8 > g.all {
+			return text.GBK
+		}
 		return text.UTF8
 	}
+	if readAsGBK(sample).likely() {
+		return text.GBK
+	}
 	return unknown
+}
+
+// sampleBeyondASCII starts one byte early, to show whether the first such character is part of a word.
+func sampleBeyondASCII(data []byte) []byte {
+	start := firstBeyondASCII(data)
+	if start < 0 {
+		return nil
+	}
+	return data[max(0, start-1):min(len(data), start+sampleSize)]
 }
 
 func firstBeyondASCII(data []byte) int {

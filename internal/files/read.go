@@ -117,7 +117,7 @@ func readPage(data *io.SectionReader, found survey, req api.ReadFileRequest, rep
 	if !complete && at.offset < src.Size() {
 		reply.Paging, reply.Next = api.Paging{NextCursor: at.String(), More: true}, advanceAdvice
 	} else if found.encoding == unknown {
-		reply.Next = "This file is not UTF-8, UTF-16 or GBK, so U+FFFD stands for each byte that could not be read."
+		reply.Next = "This file is not recognised as UTF-8, UTF-16 or GBK, so U+FFFD stands for each byte that could not be read."
 	}
 	return nil
 }
