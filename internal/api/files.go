@@ -58,7 +58,7 @@ type SearchFilesRequest struct {
 // Matches is a page of a search.
 type Matches struct {
 	Matches []Match `json:"matches"`
-	// Unsearched names some of the files and folders that could not be read.
+	// Unsearched names some of the files and folders that could not be read, or hold a private key.
 	Unsearched []string `json:"unsearched,omitempty"`
 	Note       string   `json:"note,omitempty"`
 	Paging

@@ -16,7 +16,7 @@ import (
 const (
 	maxPattern = 2048
 	// maxProgram bounds the time per byte, which counted repeats can multiply.
-	maxProgram = 5000
+	maxProgram = 1100
 )
 
 // pattern finds matches in lines.
@@ -25,7 +25,10 @@ type pattern struct {
 	// Each match has one of needles in it, once its ASCII is in lower case.
 	// Looking for those first is many times faster than the expression.
 	needles [][]byte
-	note    string
+	// literal is the pattern as it was given: pasted code such as f(x) is valid RE2 that does not match itself.
+	literal  []byte
+	keepCase bool // of literal
+	note     string
 }
 
 func compilePattern(given string) (*pattern, error) {
@@ -33,27 +36,43 @@ func compilePattern(given string) (*pattern, error) {
 		return nil, api.Errorf(api.Limit, "pattern is over %d bytes; search for a part of it", maxPattern)
 	}
 	p, expr := &pattern{}, valid(strings.TrimRight(given, "\r\n"))
-	_, err := syntax.Parse(expr, syntax.Perl)
+	p.literal, p.keepCase = []byte(expr), strings.ContainsFunc(expr, unicode.IsUpper)
+	parsed, err := syntax.Parse(expr, syntax.Perl)
 	if mistake, ok := errors.AsType[*syntax.Error](err); ok {
 		p.note = "pattern is not an RE2 expression (" + mistake.Code.String() + ": " + text.Line(mistake.Expr, 60) + "), so it was searched for as plain text."
+		expr = regexp.QuoteMeta(expr)
+	} else if err == nil && needsLineEnd(parsed) {
+		p.note = "A match lies within one line, so pattern, which asks for a line break, was searched for as plain text."
 		expr = regexp.QuoteMeta(expr)
 	}
 	if !hasCapital(expr) {
 		expr = "(?i)" + expr
 	}
-	parsed, err := syntax.Parse(expr, syntax.Perl)
-	if err != nil {
+	if parsed, err = syntax.Parse(expr, syntax.Perl); err != nil {
 		return nil, api.Errorf(api.InvalidArgument, "pattern cannot be used: %v", err)
 	}
 	if program, err := syntax.Compile(parsed.Simplify()); err != nil || len(program.Inst) > maxProgram {
-		return nil, api.Errorf(api.Limit, "pattern repeats too much to be searched in time; use * or + in place of large counts")
+		return nil, api.Errorf(api.Limit, "pattern is too long or repeats too much to be searched in time; search for a part of it, or use * or + in place of large counts")
 	}
 	if needsLineEnd(parsed) {
-		return nil, api.Errorf(api.InvalidArgument, `pattern has a line break, but a match lies within one line; search for one of its lines, or write \\n for a backslash and an n`)
+		return nil, api.Errorf(api.InvalidArgument, "pattern has a line break, but a match lies within one line; search for one of its lines")
 	}
-	p.needles = needlesOf(parsed)
+	if p.needles = needlesOf(parsed); p.needles != nil && regexp.QuoteMeta(given) != given {
+		p.needles = append(p.needles, lowerASCII(nil, p.literal))
+	}
 	p.Regexp, err = regexp.Compile(expr)
 	return p, err
+}
+
+// index returns where a line matches, or -1. lower is the line from lowerASCII.
+func (p *pattern) index(line, lower []byte) int {
+	if found := p.FindIndex(line); found != nil {
+		return found[0]
+	}
+	if p.keepCase {
+		return bytes.Index(line, p.literal)
+	}
+	return bytes.Index(lower, p.literal)
 }
 
 // hasCapital looks for a capital letter that is not part of an escape such as \S or \p{Han}.

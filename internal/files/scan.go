@@ -48,7 +48,8 @@ func (s *searcher) searchFile(ctx context.Context, p place) error {
 	return nil
 }
 
-// searchable returns no source for a file that is binary, holds a key, or clearly has no match.
+// searchable returns no source for a file that is binary or clearly has no match.
+// One with a key is an error whether it matches or not, so that no search tells anything of the key.
 func (s *searcher) searchable(ctx context.Context, f *os.File, version stamp) (source, error) {
 	src := source{SectionReader: io.NewSectionReader(f, 0, version.size)}
 	head := sampleSize
@@ -61,14 +62,17 @@ func (s *searcher) searchable(ctx context.Context, f *os.File, version stamp) (s
 	}
 	if version.size > chunkSize {
 		found, err := surveyLarge(ctx, s.at.path, f, version)
-		if src.encoding = found.encoding; err != nil || found.hasKey {
-			return source{}, err
+		if src.encoding = found.encoding; err == nil && found.hasKey {
+			err = errKey(s.at.path)
 		}
-		return src, nil
+		return src, err
 	}
 	enc := encodingOf(s.raw)
 	content := decode(enc, s.raw)
-	if s.lower = lowerASCII(s.lower, content); !s.pattern.mayMatch(s.lower) || holdsKey(content) {
+	if holdsKey(content) {
+		return source{}, errKey(s.at.path)
+	}
+	if s.lower = lowerASCII(s.lower, content); !s.pattern.mayMatch(s.lower) {
 		return source{}, nil
 	}
 	return source{inMemory(bytes.Clone(s.raw)), enc}, nil
@@ -101,13 +105,13 @@ func (s *searcher) searchLines(content []byte) error {
 	number, lower := s.at.line-1, s.lower
 	for line := range bytes.Lines(content) {
 		number++
-		candidate := number > s.at.done && s.pattern.mayMatch(lower[:len(line)])
-		if lower = lower[len(line):]; !candidate {
+		lowerLine := lower[:len(line)]
+		if lower = lower[len(line):]; number <= s.at.done || !s.pattern.mayMatch(lowerLine) {
 			continue
 		}
 		line = bytes.TrimRight(line, "\r\n")
-		if found := s.pattern.FindIndex(line); found != nil {
-			if err := s.add(api.Match{Line: number, Text: excerpt(line, found[0])}); err != nil {
+		if at := s.pattern.index(line, lowerLine); at >= 0 {
+			if err := s.add(api.Match{Line: number, Text: excerpt(line, at)}); err != nil {
 				return err
 			}
 			s.at.done = number

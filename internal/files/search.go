@@ -139,6 +139,8 @@ func (s *searcher) advice() string {
 		return "Call read_file with a path, and start_line for the lines around a match."
 	case s.Cursor != "":
 		return "There are no further matches."
+	case len(s.reply.Unsearched) > 0:
+		return "Nothing matches in the files that were searched, but those in unsearched were not: they hold a private key, or cannot be read."
 	case s.files == 0:
 		return "No file was found: try a glob such as *.go or src/**/*.{ts,tsx}, which reaches into an ignored folder only if it starts with that folder's path."
 	}

@@ -63,9 +63,38 @@ func TestPatterns(t *testing.T) {
 	page, err := r.Search(t.Context(), query("a(?=b)", ""))
 	tk.Check(t, err)
 	tk.Contains(t, page.Note, "plain text")
-	for _, req := range []Search{query("", ""), query(`a\nb`, ""), query("a", "{a"), {SearchFilesRequest: api.SearchFilesRequest{Pattern: "a", Cursor: "x"}}} {
+	for _, req := range []Search{query("", ""), query("a\nb", ""), query("a", "{a"), {SearchFilesRequest: api.SearchFilesRequest{Pattern: "a", Cursor: "x"}}} {
 		_, err := r.Search(t.Context(), req)
 		refused(t, err, api.InvalidArgument)
+	}
+}
+
+func TestPastedCodeFindsItself(t *testing.T) {
+	lines := []string{"s.authorize(ctx, op)", "rows[i] = a*b + c", "Open(name)", `print("done\n")`}
+	r := newRoot(t, tk.Files{"f": strings.Join(lines, "\n") + "\nopen(name)\nS.Authorize(ctx, op)"})
+	for i, line := range lines {
+		want := []string{fmt.Sprintf("f:%d:%s", i+1, line)}
+		if i == 0 {
+			want = append(want, "f:6:S.Authorize(ctx, op)")
+		}
+		tk.Equal(t, line, search(t, r, line, ""), want)
+	}
+}
+
+func TestASlowPatternIsRefused(t *testing.T) {
+	_, err := compilePattern(`\D{1000}\D{900}\d`)
+	refused(t, err, api.Limit, "large counts")
+	_, err = compilePattern(`.{1000}`)
+	tk.Check(t, err)
+}
+
+func TestFilesWithAKeyAreNamedWhetherOrNotTheyMatch(t *testing.T) {
+	r := newRoot(t, tk.Files{"large": strings.Repeat("x\n", chunkSize) + fakeKey, "plain": "x", "small": fakeKey})
+	for _, pattern := range []string{"SECRET", "absent"} {
+		page, err := r.Search(t.Context(), query(pattern, ""))
+		tk.Check(t, err)
+		tk.Equal(t, pattern, []any{len(page.Matches), page.Unsearched}, []any{0, []string{"large", "small"}})
+		tk.Contains(t, page.Next, "unsearched")
 	}
 }
 
