@@ -23,6 +23,12 @@ func (c *Change) Commit() error {
 		return err
 	}
 	defer t.Close()
+	if c.link != nil {
+		if _, now, found := t.linkAt(c.Path); !found || now != *c.link {
+			return errChanged(c.Path)
+		}
+		return explain(c.Path, t.remove(c.link.path))
+	}
 	p, err := t.follow(c.Path)
 	if err != nil {
 		return err
@@ -44,7 +50,7 @@ func (c *Change) Commit() error {
 	return explain(c.Path, p.create(c.data))
 }
 
-// remove deletes a file or, as rm does, the link to one.
+// remove deletes a file or, as rm does, a link.
 func (t *Tree) remove(name string) error {
 	parent, err := t.follow(path.Dir(name))
 	if err != nil {

@@ -35,6 +35,7 @@ type Change struct {
 	root   Root
 	target string // Path without links
 	data   []byte
+	link   *link // to delete, whatever it leads to
 }
 
 // Plan works out an edit, and writes nothing.
@@ -47,6 +48,12 @@ func (r Root) Plan(ctx context.Context, e Edit) (*Change, error) {
 		return nil, err
 	}
 	defer t.Close()
+	// A sha256 is that of the file behind a link, so with one the link is followed.
+	if name, l, found := t.linkAt(e.Path); found && e.Delete && e.SHA256 == "" {
+		c := &Change{Path: name, Before: sum([]byte(l.target)), root: r, link: &l}
+		c.Diff = c.describe(document{text: l.target}, "") // as git shows a link
+		return c, nil
+	}
 	name, p, err := t.find(e.Path)
 	if err != nil {
 		return nil, err
@@ -144,7 +151,8 @@ func (c *Change) describe(doc document, content string) string {
 	return strings.ToValidUTF8(string(bytes.TrimPrefix(patch, []byte("diff "+from+" "+to+"\n"))), "\ufffd")
 }
 
-// Sum returns the SHA-256 of a file, or "" if there is none.
+// Sum returns the SHA-256 of a file, or "" if there is none. A link to nothing has that of its target's
+// name, so that it does not pass for deleted.
 func (r Root) Sum(name string) (string, error) {
 	t, err := r.Open()
 	if err != nil {
@@ -156,6 +164,9 @@ func (r Root) Sum(name string) (string, error) {
 		return "", err
 	}
 	defer p.close()
+	if _, l, found := t.linkAt(name); found && p.info == nil {
+		return sum([]byte(l.target)), nil
+	}
 	digest, err := p.sum()
 	return digest, explain(name, err)
 }

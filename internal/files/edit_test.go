@@ -102,6 +102,26 @@ func TestEditCreatesDeletesAndKeepsLinksAndModes(t *testing.T) {
 	tk.Equal(t, "the files", tk.Tree(t, r.Dir), tk.Files{"run.sh": "executable #!/bin/sh\necho b\n", "link": "link to run.sh", "新/folder/a.bat": "x\r\n"})
 }
 
+func TestDeleteRemovesALinkAndNotWhatItLeadsTo(t *testing.T) {
+	r := newRoot(t, tk.Files{"dir/f": "a"})
+	before := tk.Tree(t, r.Dir)
+	tk.Sh(t, r.Dir, "ln -s none dangling; ln -s dir folder; ln -s loop loop; ln -s ../../gone dir/out; ln -s dir/f file")
+	digest, err := r.Sum("dangling")
+	tk.Check(t, err)
+	tk.Equal(t, "a dangling link passes for deleted", digest == "", false)
+
+	c, err := r.Plan(t.Context(), Edit{Path: "dangling", Delete: true})
+	tk.Check(t, err)
+	tk.Sh(t, r.Dir, "ln -sf other dangling")
+	refused(t, c.Commit(), api.Stale)
+
+	for _, name := range []string{"dangling", "folder/out", "folder", "loop"} {
+		tk.Contains(t, edit(t, r, Edit{Path: name, Delete: true}).Diff, "+++ /dev/null")
+	}
+	edit(t, r, Edit{Path: "file", Delete: true, SHA256: sum([]byte("a"))})
+	tk.Equal(t, "the files", tk.Tree(t, r.Dir), before)
+}
+
 func TestRefusedEditsSayWhyAndChangeNothing(t *testing.T) {
 	r := newRoot(t, tk.Files{
 		"a.go": "func a() {\n\treturn 1\n}\nfunc b() {\n\treturn 1\n}\naaa\n", "gbk": encoded(text.GBK, "计算总价\n"), "latin": "caf\xe9 x\n",

@@ -13,6 +13,9 @@ import (
 	"github.com/deputy/deputy/internal/text"
 )
 
+// separators part the words of a name.
+const separators = ".-_"
+
 // All of these are in lower case.
 var (
 	hiddenNames = []string{
@@ -20,7 +23,7 @@ var (
 		".netrc", "_netrc", ".git-credentials", ".npmrc", ".pypirc", ".pgpass", ".my.cnf", ".htpasswd", ".s3cfg", ".boto", ".dockercfg",
 		".vault-token", ".terraformrc", ".envrc", ".flaskenv", ".dev.vars", ".secrets", ".mcp.json", "kubeconfig",
 		".credentials.json", "credentials.json", "credentials.toml", "credentials.tfrc.json", "application_default_credentials.json",
-		"secrets.json", "secrets.toml", "secrets.yaml", "secrets.yml",
+		"secrets.json", "secrets.toml", "secrets.yaml", "secrets.yml", ".claude.json",
 		"id_rsa", "id_dsa", "id_ecdsa", "id_ecdsa_sk", "id_ed25519", "id_ed25519_sk",
 	}
 	hiddenExtensions = []string{".key", ".p8", ".p12", ".pfx", ".jks", ".keystore", ".ppk", ".kdbx", ".keytab", ".tfstate"}
@@ -28,6 +31,7 @@ var (
 	hiddenInFolder = [][2]string{
 		{".docker", "config.json"}, {".codex", "auth.json"}, {"opencode", "auth.json"}, {".composer", "auth.json"}, {"gh", "hosts.yml"},
 		{".cargo", "credentials"}, {".gem", "credentials"}, {".cursor", "mcp.json"}, {".vscode", "mcp.json"},
+		{".gemini", "oauth_creds.json"}, {".claude", "settings.local.json"},
 	}
 	backupExtensions = []string{".bak", ".backup", ".old", ".orig", ".save", ".swp"}
 	templateWords    = []string{"example", "sample", "template", "tmpl", "tpl", "dist"}
@@ -42,7 +46,7 @@ func hiddenPath(name string) bool {
 			part = strings.TrimSuffix(part, ext)
 		}
 		if slices.Contains(hiddenNames, part) || slices.Contains(hiddenExtensions, path.Ext(part)) ||
-			slices.Contains(hiddenInFolder, [2]string{parent, part}) || isEnvFile(part) {
+			slices.Contains(hiddenInFolder, [2]string{parent, part}) || isEnvFile(part) || isTerraformValues(part) {
 			return true
 		}
 		parent = part
@@ -61,7 +65,6 @@ func fold(name string) string {
 }
 
 func isEnvFile(name string) bool {
-	const separators = ".-_"
 	rest, starts := strings.CutPrefix(name, ".env")
 	if !starts || strings.IndexAny(rest, separators) != 0 {
 		var ends bool
@@ -69,7 +72,18 @@ func isEnvFile(name string) bool {
 			return false
 		}
 	}
-	return !slices.Contains(templateWords, rest[strings.LastIndexAny(rest, separators)+1:])
+	return !isTemplate(rest)
+}
+
+// isTerraformValues reports whether Terraform loads the file unasked, which is where its secrets are kept.
+func isTerraformValues(name string) bool {
+	name = strings.TrimSuffix(name, ".json")
+	stem, auto := strings.CutSuffix(name, ".auto.tfvars")
+	return name == "terraform.tfvars" || (auto && !isTemplate(stem))
+}
+
+func isTemplate(stem string) bool {
+	return slices.Contains(templateWords, stem[strings.LastIndexAny(stem, separators)+1:])
 }
 
 // maxKeyStart is the most text that holdsKey needs to see of a key.

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -18,11 +19,13 @@ import (
 
 func TestWhichNamesAreHidden(t *testing.T) {
 	for name := range strings.FieldsSeq(`.git a/.GIT/config .git./x .g` + "\u200c" + `it .env .ENV.local a/prod.env .env-prod .env~ .env.swp .env.example.local
-		.envrc id_rsa id_rsa.bak tls.key .ssh/config .aws/credentials .docker/config.json .npmrc .mcp.json terraform.tfstate.backup`) {
+		.envrc id_rsa id_rsa.bak tls.key .ssh/config .aws/credentials .docker/config.json .npmrc .mcp.json terraform.tfstate.backup
+		.gemini/oauth_creds.json .claude.json .claude/settings.local.json infra/terraform.tfvars prod.auto.tfvars prod.auto.tfvars.json`) {
 		tk.Equal(t, name+" is hidden", hiddenPath(name), true)
 	}
 	for name := range strings.FieldsSeq(`. .gitignore .github/ci.yml .env.example .env.local.sample example.env .environment env.go src/env/a.ts
-		id_rsa.pub cert.pem config.json credentials.go credentials/a.go keys.go`) {
+		id_rsa.pub cert.pem config.json credentials.go credentials/a.go keys.go
+		opencode.json .claude/settings.json terraform.tfvars.example example.auto.tfvars prod.auto.tfvars.sample`) {
 		tk.Equal(t, name+" is hidden", hiddenPath(name), false)
 	}
 }
@@ -43,8 +46,14 @@ func TestNoWayLeadsToASecret(t *testing.T) {
 		plain.txt k account.json wide.txt locked.pem late.log ` + r.Dir + "/.env " + r.Dir + "/../outside/f") {
 		_, err := r.Read(t.Context(), api.ReadFileRequest{Path: name}, api.FilePage{})
 		refused(t, err, api.Forbidden)
-		_, err = r.Plan(t.Context(), Edit{Path: name, Delete: true})
+		_, err = r.Plan(t.Context(), Edit{Path: name, Content: new("")})
 		refused(t, err, api.Forbidden)
+		if c, err := r.Plan(t.Context(), Edit{Path: name, Delete: true}); slices.Contains(strings.Fields("e chain abs far open/c k"), name) {
+			tk.Check(t, err) // only the link would go
+			tk.Lacks(t, c.Diff, "SECRET")
+		} else {
+			refused(t, err, api.Forbidden)
+		}
 		found, _ := r.Search(t.Context(), Search{SearchFilesRequest: api.SearchFilesRequest{Pattern: "secret", Glob: name}, Deadline: never})
 		tk.Equal(t, "matches in "+name, found.Matches, nil)
 	}

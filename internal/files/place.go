@@ -53,6 +53,33 @@ func (t *Tree) follow(name string) (place, error) {
 	return place{}, explain(given, syscall.ELOOP)
 }
 
+// link is a symbolic link itself.
+type link struct {
+	path   string // from the root, with no other link on the way
+	target string // as it is written
+}
+
+// linkAt returns the link that is the last name of a client's path, if that is one and is not hidden.
+func (t *Tree) linkAt(given string) (name string, l link, found bool) {
+	name, err := t.clean(given)
+	if err != nil || hiddenPath(name) {
+		return "", l, false
+	}
+	parent, err := t.follow(path.Dir(name))
+	if err != nil {
+		return "", l, false
+	}
+	parent.close()
+	l.path = path.Join(parent.path, path.Base(name))
+	p, _, err := t.trace(l.path)
+	if err != nil {
+		return "", l, false
+	}
+	defer p.close()
+	l.target, err = p.dir.Readlink(p.name)
+	return name, l, err == nil && p.path == l.path
+}
+
 // trace goes along a clean path until it ends or meets a link. Then p is that
 // link, and target is the path with the link replaced.
 func (t *Tree) trace(name string) (p place, target string, err error) {
