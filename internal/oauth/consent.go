@@ -22,11 +22,16 @@ import (
 // consent asks for the code, and then for a role and projects. There is no cookie
 // for another site to ride on: the right code makes the page's own ticket count.
 func (s *Server) consent(w http.ResponseWriter, r *http.Request, req *request, p *page, projects []config.Project) {
+	p.Client, p.ReturnHost, p.ReturnsLocally = req.client.name, req.redirect.Hostname(), config.IsLoopback(req.redirect.Hostname())
 	if err := req.validate(); err != nil {
-		sendBack(w, req.refusal(asRefusal(err)))
+		// Anyone can make up a client, so a redirect without a click would lead to any site (RFC 9700, 4.11.2).
+		if refused := asRefusal(err); p.ReturnsLocally {
+			sendBack(w, req.refusal(refused))
+		} else {
+			p.failWithLink(w, refused, req.refusal(refused))
+		}
 		return
 	}
-	p.Client, p.ReturnHost, p.ReturnsLocally = req.client.name, req.redirect.Hostname(), config.IsLoopback(req.redirect.Hostname())
 	if r.Method != http.MethodPost {
 		p.askForCode(w, http.StatusOK, "")
 		return

@@ -1,6 +1,7 @@
 package oauth_test
 
 import (
+	"encoding/json"
 	"maps"
 	"net/url"
 	"strings"
@@ -141,7 +142,9 @@ func TestBadAuthorizationRequests(t *testing.T) {
 			"resource=https://other.example/mcp":      "invalid_target",
 			"resource=https://deputy.example/mcp/sub": "invalid_target",
 		} {
-			tk.Equal(t, change, s.Answer(open(change)).Get("error"), code)
+			reply := open(change)
+			tk.Equal(t, change, []any{reply.Status, reply.Header.Get("Location")}, []any{400, ""})
+			tk.Contains(t, reply.Body, `role="alert">`+code, `<a href="`+oauthtest.RedirectURI+"&amp;error="+code, "&amp;iss="+url.QueryEscape(issuer), "&amp;state=")
 		}
 		for _, change := range []string{
 			"client_id=", "client_id=unknown", "redirect_uri=https://chat.example/return", "redirect_uri=" + oauthtest.RedirectURI + "2",
@@ -154,6 +157,13 @@ func TestBadAuthorizationRequests(t *testing.T) {
 		for _, change := range []string{"resource=", "resource=https://DEPUTY.example/", "redirect_uri=", "state=", "scope=openid+offline_access"} {
 			tk.Equal(t, change, open(change).Status, 200)
 		}
+
+		var local struct {
+			ID string `json:"client_id"`
+		}
+		tk.Check(t, json.Unmarshal([]byte(s.post("/oauth/register", `{"redirect_uris":["http://127.0.0.1/cb"]}`).Body), &local))
+		answer := s.Answer(open("response_type=token&redirect_uri=http://127.0.0.1/cb&client_id=" + local.ID))
+		tk.Equal(t, "the error for a program on loopback", answer.Get("error"), "unsupported_response_type")
 	})
 }
 

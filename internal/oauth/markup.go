@@ -10,7 +10,7 @@ import (
 // a template makes the linker keep every method, which costs the daemon 3 MB of memory.
 type markup string
 
-// fill escapes every value that is not markup. A value may stand in text, or in a quoted attribute that is no URL.
+// fill escapes every value that is not markup. A value may stand in text, or in a quoted attribute; a URL's scheme must have been checked.
 func fill(layout markup, values ...any) markup {
 	escaped := slices.Clone(values)
 	for i, value := range escaped {

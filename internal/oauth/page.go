@@ -50,6 +50,12 @@ func (p *page) fail(w http.ResponseWriter, status int, problem string) {
 	p.send(w, status, fill("<h1>%s</h1>%s", p.Words.Failed, alert(problem)))
 }
 
+// failWithLink leaves it to the reader to take a refusal back to the client.
+func (p *page) failWithLink(w http.ResponseWriter, r *refusal, response string) {
+	p.send(w, http.StatusBadRequest, fill(`<h1>%s</h1>%s<p>%s</p><p><a href="%s">%s <b>%s</b></a></p>`,
+		p.Words.Failed, alert(r.Code+": "+r.Description), p.Words.BadRequest, response, p.Words.GoBack, p.ReturnHost))
+}
+
 func (p *page) send(w http.ResponseWriter, status int, content markup) {
 	// Browsers hold every redirect after a post to form-action, even the client's own, so it cannot name one host.
 	targets := "'self' https:"

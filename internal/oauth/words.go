@@ -20,6 +20,7 @@ type words struct {
 	WrongCode, TooLate                          string
 	NoRole, NoProjects, BadName, NameTaken      string
 	UnknownClient, WrongRedirect, CrossOrigin   string
+	BadRequest, GoBack                          string
 }
 
 type roleWords struct {
@@ -67,6 +68,8 @@ var english = words{
 	UnknownClient: "The link names no registered app (client_id). Remove the connection in the app, and add it again.",
 	WrongRedirect: "The link would return to an address that the app did not register (redirect_uri). Remove the connection in the app, and add it again.",
 	CrossOrigin:   "This form was sent from another site, and was ignored. Start again from the app.",
+	BadRequest:    "The app's request has a mistake. Go back only if you have just started connecting it yourself.",
+	GoBack:        "Go back to",
 }
 
 var chinese = words{
@@ -94,4 +97,6 @@ var chinese = words{
 	UnknownClient: "链接中没有已注册的应用（client_id）。请在应用中删除此连接，然后重新添加。",
 	WrongRedirect: "链接的返回地址不是该应用注册的地址（redirect_uri）。请在应用中删除此连接，然后重新添加。",
 	CrossOrigin:   "此表单来自其他网站，已被忽略。请回到应用重新开始。",
+	BadRequest:    "应用的请求有误。仅当这次连接是你本人刚刚发起的才返回。",
+	GoBack:        "返回",
 }
