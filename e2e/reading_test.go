@@ -56,8 +56,9 @@ func TestAReviewerBootstrapsReadsAndSearches(t *testing.T) {
 
 func TestReadingARunOfAProjectInASubfolder(t *testing.T) {
 	m := newMachine(t)
-	tk.Write(t, m.project, tk.Files{"web/page.txt": "old\n"})
-	m.configure("max_parallel: 1", "", "")
+	tk.Write(t, m.project, tk.Files{"web/page.txt": "old\n", "SKILL.md": "Run the shop."})
+	tk.Sh(t, m.home, "mkdir skills; ln -s ../shop skills/linked")
+	m.configure("max_parallel: 1\nskills: [~/skills]", "", "")
 	m.deputy("project", "add", filepath.Join(m.project, "web"), "--name", "web")
 	working := m.start("--project=web", "echo new >page.txt; echo SECRET >.env; touch ~/written; "+awaitGate)
 	m.awaitFile(m.home, "written")
@@ -77,6 +78,10 @@ func TestReadingARunOfAProjectInASubfolder(t *testing.T) {
 	for tool, inputs := range map[string]string{"bootstrap": "", "read_file": `,"path":"a.txt"`, "search_files": `,"glob":"*"`} {
 		tk.Contains(t, limited.call(tool, `{"project":"shop"`+inputs+"}"), "not_found: there is no project")
 	}
+	throughSkill := fmt.Sprintf(`{"project":"web","path":%q}`, m.home+"/skills/linked/a.txt")
+	tk.Contains(t, c.call("read_file", throughSkill), `"text":"a\n"`)
+	tk.Contains(t, limited.call("read_file", throughSkill), "forbidden: ")
+	tk.Contains(t, limited.call("bootstrap", `{"project":"web"}`), `"skill_count":0`)
 
 	m.openGate()
 	m.wait(working, facts.Finished)

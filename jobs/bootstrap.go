@@ -27,7 +27,7 @@ func (s *Service) Bootstrap(ctx context.Context, req api.BootstrapRequest) (api.
 	if err != nil {
 		return api.Bootstrap{}, err
 	}
-	p := project.Project{ID: found.ID, Root: s.projectFiles(found), Skills: s.library(c), Checks: found.Checks, Direct: found.Direct}
+	p := project.Project{ID: found.ID, Root: s.projectFiles(found), Skills: s.library(c, caller), Checks: found.Checks, Direct: found.Direct}
 	if req.Cursor == "" {
 		if p.OpenRuns, err = s.openRuns(found.ID); err != nil {
 			return api.Bootstrap{}, err

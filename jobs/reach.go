@@ -47,7 +47,7 @@ func (s *Service) reach(ctx context.Context, op string, where api.Where, name st
 			return at, err
 		}
 	}
-	switch shelf, isSkill := s.library(c).Find(name); {
+	switch shelf, isSkill := s.library(c, api.CallerOf(ctx)).Find(name); {
 	case isSkill:
 		return reached{root: shelf.Root, name: "./" + shelf.Rest, folder: shelf.Folder}, nil
 	case where == api.Where{}:
@@ -100,8 +100,14 @@ func (s *Service) projectFiles(p config.Project) files.Root {
 	return files.Root{Dir: p.Path, Top: top, Private: s.privateFolders()}
 }
 
-func (s *Service) library(c *config.Config) project.Library {
-	return project.Library{Folders: c.Skills, Private: s.privateFolders()}
+func (s *Service) library(c *config.Config, caller api.Caller) project.Library {
+	library := project.Library{Folders: c.Skills, Private: s.privateFolders()}
+	for _, p := range c.ProjectList() {
+		if !caller.Sees(p.ID) {
+			library.Withheld = append(library.Withheld, p.Path)
+		}
+	}
+	return library
 }
 
 func (s *Service) privateFolders() []string { return []string{s.home.State, s.home.Settings} }

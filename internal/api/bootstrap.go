@@ -16,7 +16,7 @@ type Bootstrap struct {
 	Instructions []Instruction `json:"instructions"`
 	SkillCount   int           `json:"skill_count"`
 	Skills       []Skill       `json:"skills"` // best first
-	// OtherSkills names those that later pages describe, if the first has room for all.
+	// OtherSkills names those that later pages describe. What the first page has no room for starts the second.
 	OtherSkills []SkillGroup `json:"other_skills,omitempty"`
 	Paging
 	Next string `json:"next"`

@@ -4,6 +4,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/deputy/deputy/internal/api"
 	"github.com/deputy/deputy/internal/fsutil"
@@ -101,23 +102,56 @@ func (r *reader) instructionFiles(folders []string) (found []lead) {
 
 // leadsOf returns the files that exist among those that a file points to, from its own folder or from the root.
 func (r *reader) leadsOf(from lead, realPath, content string) (found []lead) {
-	for _, ref := range references(content) {
-		isInstruction := slices.ContainsFunc(instructionNames, func(name string) bool { return strings.EqualFold(name, path.Base(ref.path)) })
-		if !ref.imported && !isInstruction && (from.depth >= maxMentionDepth || !isGuide(ref.path)) {
-			continue
-		}
-		places := []string{path.Join(path.Dir(realPath), ref.path), path.Join(".", ref.path)}
-		if path.IsAbs(ref.path) {
-			places[0] = ref.path
-		}
-		for _, place := range places {
-			if name, info, err := r.Stat(place); err == nil && info != nil && info.Mode().IsRegular() {
-				found = append(found, lead{path: name, depth: from.depth + 1, mentioned: !ref.imported})
-				break
-			}
+	refs, cut := references(content, func(file string) bool {
+		isInstruction := slices.ContainsFunc(instructionNames, func(name string) bool { return strings.EqualFold(name, path.Base(file)) })
+		return isInstruction || (from.depth < maxMentionDepth && isGuide(file))
+	})
+	if cut {
+		r.note("Only the first %d files that %s points to were looked for; read_file gives the others.", maxReferences, from.path)
+	}
+	for _, ref := range refs {
+		name, refusal := r.locate(path.Dir(realPath), ref.path)
+		switch {
+		case name != "":
+			found = append(found, lead{path: name, depth: from.depth + 1, mentioned: !ref.imported})
+		case !ref.imported || runsOn(ref.path):
+		case refusal != nil && (namesFile(ref.path) || !path.IsAbs(ref.path)): // @/components is an alias in code
+			r.skipped("@"+ref.path+" in "+from.path, refusal)
+		case namesFile(ref.path):
+			r.note("@%s in %s was skipped: the project has no such file.", text.Abridge(ref.path, 150), from.path)
 		}
 	}
 	return found
+}
+
+// locate returns the file that a path names from folder or from the root. Without one, it returns any refusal of the former.
+func (r *reader) locate(folder, file string) (name string, refusal error) {
+	places := []string{path.Join(folder, file), path.Join(".", file)}
+	if path.IsAbs(file) {
+		places[0] = file
+	}
+	for i, place := range places {
+		name, info, err := r.Stat(place)
+		if err == nil && info != nil && info.Mode().IsRegular() {
+			return name, nil
+		}
+		if i == 0 {
+			refusal = err
+		}
+	}
+	return "", refusal
+}
+
+// namesFile tells an import that is surely meant as one from @someone, @scope/package or @app.route.
+func namesFile(imported string) bool {
+	first, _, _ := strings.Cut(imported, "/")
+	return slices.Contains([]string{".", "..", "~"}, first) ||
+		slices.Contains([]string{".md", ".mdc", ".markdown", ".txt", ".rst", ".json", ".yaml", ".yml", ".toml"}, strings.ToLower(path.Ext(imported)))
+}
+
+// runsOn reports whether a Chinese sentence goes on after the name, which then has a shorter reading.
+func runsOn(imported string) bool {
+	return strings.ContainsFunc(path.Ext(imported), func(r rune) bool { return r > unicode.MaxASCII })
 }
 
 // isGuide reports whether a file that is only mentioned may hold instructions. A skill is read on demand.

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/deputy/deputy/internal/files"
+	"github.com/deputy/deputy/internal/fsutil"
 	"github.com/deputy/deputy/internal/text"
 )
 
@@ -19,6 +20,25 @@ const maxLibraryDepth = 4
 type Library struct {
 	Folders []string
 	Private []string // as in files.Root
+	// Withheld are the folders of projects that the caller cannot see. No skill may lead into one.
+	Withheld []string
+}
+
+// withheld reports whether dir, without its links, lies inside a withheld folder or around one.
+func (l Library) withheld(dir string) (inside, around bool) {
+	dir = withoutLinks(dir)
+	for _, folder := range l.Withheld {
+		folder = withoutLinks(folder)
+		inside, around = inside || fsutil.Within(folder, dir), around || fsutil.Within(dir, folder)
+	}
+	return inside, around
+}
+
+func withoutLinks(dir string) string {
+	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
+		return resolved
+	}
+	return dir
 }
 
 // list returns the absolute path of each SKILL.md.
@@ -35,6 +55,9 @@ func (l Library) list(ctx context.Context, r *reader) (found []string) {
 			return
 		}
 		seen[resolved] = true
+		if inside, _ := l.withheld(resolved); inside { // even a note would tell of its files
+			return
+		}
 		entries, err := os.ReadDir(resolved)
 		r.skipped(dir, err)
 		if name := skillFileAmong(entries); name != "" {
@@ -99,6 +122,9 @@ func (l Library) rootAt(dir string) (files.Root, bool) {
 	// Tools such as stow link each file, and not the folder.
 	if target, err := filepath.EvalSymlinks(filepath.Join(dir, name)); err == nil && filepath.Base(target) == name {
 		dir = filepath.Dir(target)
+	}
+	if inside, around := l.withheld(dir); inside || around {
+		return files.Root{}, false
 	}
 	return files.Root{Dir: dir, Private: l.Private}, true
 }

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"path"
+	"sort"
 	"strings"
 
 	"github.com/deputy/deputy/internal/api"
@@ -25,11 +26,12 @@ type contents struct {
 
 // bookmark is how far the earlier pages got. As text it is a cursor.
 type bookmark struct {
-	file, offset, skill int
-	version             string
+	file, offset int
+	skill, named int // how many skills were described, and how many at least named
+	version      string
 }
 
-const bookmarkFormat = "%d.%d.%d.%s"
+const bookmarkFormat = "%d.%d.%d.%d.%s"
 
 // page fills the room that reply has left.
 func (c contents) page(reply api.Bootstrap, cursor string) (api.Bootstrap, error) {
@@ -41,21 +43,27 @@ func (c contents) page(reply api.Bootstrap, cursor string) (api.Bootstrap, error
 	room := func() int { return api.MaxReply - reserve - api.Size(reply) }
 	if cursor == "" {
 		reply.Skills = fit(c.skills[:min(len(c.skills), bestSkills)], bestSkillsRoom)
+	} else {
+		reply.OtherSkills = c.takeNames(&at, room())
 	}
 	reply.Instructions = c.takeInstructions(&at, room())
 
 	rest := c.skills[at.skill+len(reply.Skills):]
 	more := fit(rest, room())
-	if names := api.Size(groupNames(rest)); cursor == "" && len(more) < len(rest) && names <= room() {
-		more = fit(rest, room()-names)
-		reply.OtherSkills = groupNames(rest[len(more):])
+	if cursor == "" && len(more) < len(rest) { // every name comes before further descriptions
+		more = fit(rest, room()-api.Size(groupNames(rest)))
 	}
 	reply.Skills = append(reply.Skills, more...)
 	at.skill += len(reply.Skills)
+	if at.named = max(at.named, at.skill); cursor == "" {
+		reply.OtherSkills = c.takeNames(&at, room())
+	}
 
 	switch reply.More = at.file < len(c.instructions) || at.skill < len(c.skills); {
 	case at.file < len(c.instructions):
 		reply.Next = "The instructions go on: repeat the call with next_cursor as cursor before you change anything."
+	case at.named < len(c.skills):
+		reply.Next = "Follow the instructions, and read_file the path of any skill that fits; if none does, repeat the call with next_cursor as cursor for the names of the other skills."
 	case reply.More:
 		reply.Next = "Follow the instructions, and read_file the path of any skill that fits; only if none does, repeat the call with next_cursor as cursor for the other descriptions."
 	case len(c.skills) > 0:
@@ -64,7 +72,7 @@ func (c contents) page(reply api.Bootstrap, cursor string) (api.Bootstrap, error
 		reply.Next = "Look at the code with search_files and read_file, and follow any instructions above."
 	}
 	if reply.More {
-		reply.NextCursor = fmt.Sprintf(bookmarkFormat, at.file, at.offset, at.skill, at.version)
+		reply.NextCursor = fmt.Sprintf(bookmarkFormat, at.file, at.offset, at.skill, at.named, at.version)
 	}
 	return reply, nil
 }
@@ -77,13 +85,13 @@ func (c contents) resume(cursor string) (bookmark, error) {
 		return start, nil
 	}
 	var at bookmark
-	_, err := fmt.Sscanf(cursor, bookmarkFormat, &at.file, &at.offset, &at.skill, &at.version)
+	_, err := fmt.Sscanf(cursor, bookmarkFormat, &at.file, &at.offset, &at.skill, &at.named, &at.version)
 	switch {
 	case err != nil || len(at.version) != len(start.version):
 		return at, api.BadCursor(cursor)
 	case at.version != start.version:
 		return at, api.Errorf(api.Stale, "the instructions or skills are not those of the previous page; give the same task and path with the cursor, or start again without one")
-	case min(at.file, at.offset, at.skill) < 0, at.skill > len(c.skills), at.file < len(c.instructions) && at.offset > len(c.instructions[at.file].Text):
+	case min(at.file, at.offset, at.skill, at.named) < 0, max(at.skill, at.named) > len(c.skills), at.file < len(c.instructions) && at.offset > len(c.instructions[at.file].Text):
 		return at, api.BadCursor(cursor)
 	}
 	return at, nil
@@ -111,6 +119,14 @@ func (c contents) takeInstructions(at *bookmark, room int) []api.Instruction {
 		taken, room = append(taken, part), room-api.Size(part)-1
 	}
 	return taken
+}
+
+// takeNames returns the names that fit room, of the skills that no page has had, and moves at past them.
+func (c contents) takeNames(at *bookmark, room int) []api.SkillGroup {
+	rest := c.skills[at.named:]
+	n := sort.Search(len(rest), func(i int) bool { return api.Size(groupNames(rest[:i+1])) > room })
+	at.named += n
+	return groupNames(rest[:n])
 }
 
 func groupNames(skills []api.Skill) (groups []api.SkillGroup) {

@@ -97,7 +97,8 @@ func FuzzParsers(f *testing.F) {
 		skill := parseSkill("s/SKILL.md", content)
 		tk.Equal(t, "the skill is usable", skill.Name != "" && len(skill.Description) <= maxDescription && utf8.ValidString(skill.Name+skill.Description), true)
 		tk.Equal(t, "it is ranked", len(rank([]api.Skill{skill}, content)), 1)
-		tk.Equal(t, "references are bounded", len(references(content)) <= maxReferences, true)
+		refs, _ := references(content, isGuide)
+		tk.Equal(t, "references are bounded", len(refs) <= maxReferences, true)
 		servers, _ := parseServers(content)
 		for _, server := range servers {
 			tk.Contains(t, "stdio sse ws http unknown", server.Transport)

@@ -15,12 +15,11 @@ import (
 	"github.com/deputy/deputy/internal/text"
 )
 
-const (
-	// patience bounds each step that depends on the size of the project.
-	patience = 10 * time.Second
-	// maxManifest is the most that is read of a file such as package.json.
-	maxManifest = 1 << 20
-)
+// patience bounds each step that depends on the size of the project. Tests shorten it.
+var patience = 10 * time.Second
+
+// maxManifest is the most that is read of a file such as package.json.
+const maxManifest = 1 << 20
 
 // Project is what the settings and the store know of a project.
 type Project struct {

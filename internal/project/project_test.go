@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"pgregory.net/rapid"
 
@@ -123,6 +124,76 @@ func TestThreeHundredSkillsFitTheFirstReply(t *testing.T) {
 	tk.Write(t, p.Root.Dir, tk.Files{"AGENTS.md": "changed"})
 	_, err := p.Bootstrap(t.Context(), req)
 	tk.Fails(t, err, "stale")
+}
+
+func TestNamesThatDoNotFitComeOnTheNextPage(t *testing.T) {
+	p := newProject(t, manySkills(300))
+	for _, size := range []int{10 << 10, 60 << 10} {
+		rules := strings.Repeat("A rule of thumb\n", size/16)
+		tk.Write(t, p.Root.Dir, tk.Files{"AGENTS.md": rules})
+		first := bootstrap(t, p, api.BootstrapRequest{})
+		if size < api.MaxReply {
+			tk.Equal(t, "instructions", first.Instructions, []api.Instruction{{Path: "AGENTS.md", Text: rules}})
+			tk.Equal(t, "the first page has many names", len(first.OtherSkills) == 1 && len(first.OtherSkills[0].Names) > 100, true)
+			tk.Contains(t, first.Next, "names of the other skills")
+		}
+		names := each(first.Skills, func(s api.Skill) string { return s.Name })
+		for _, group := range append(first.OtherSkills, bootstrap(t, p, api.BootstrapRequest{Cursor: first.NextCursor}).OtherSkills...) {
+			names = append(names, group.Names...)
+		}
+		tk.Equal(t, "names, and different ones", []int{len(names), len(slices.Compact(slices.Sorted(slices.Values(names))))}, []int{300, 300})
+	}
+}
+
+func TestOnlyCandidatesCountTowardTheLimitOfReferences(t *testing.T) {
+	var spans, guides string
+	for i := range maxReferences {
+		spans, guides = spans+fmt.Sprintf("`f%d()` ", i), guides+fmt.Sprintf("`g%d.md` ", i)
+	}
+	p := newProject(t, tk.Files{"AGENTS.md": spans + "@docs/rules.md", "docs/rules.md": guides + "@late.md"})
+	reply := bootstrap(t, p, api.BootstrapRequest{})
+	tk.Equal(t, "instructions", len(reply.Instructions), 2)
+	tk.Contains(t, strings.Join(reply.Notes, "\n"), "first 200 files that docs/rules.md points to")
+}
+
+func TestImportsThatFailLeaveANote(t *testing.T) {
+	p := newProject(t, tk.Files{
+		"AGENTS.md": "@docs/gone.md @.env @../outside.md @~/mine.md\n@someone @john.doe @scope/package @/components/ui `absent.md` 见@./规范.md的内容",
+		".env":      "SECRET", "规范.md": "规范",
+	})
+	notes := bootstrap(t, p, api.BootstrapRequest{}).Notes
+	tk.Equal(t, "notes", each(notes, func(note string) string { return strings.Fields(note)[0] }), []string{"@docs/gone.md", "@.env", "@../outside.md", "@~/mine.md"})
+	tk.Contains(t, strings.Join(notes, "\n"), "in AGENTS.md was skipped", "no such file", "is hidden", "is outside")
+}
+
+func TestAFIFONamedGitignoreDelaysOnlyTheStatus(t *testing.T) {
+	defer func(usual time.Duration) { patience = usual }(patience)
+	patience = time.Second
+	p := newProject(t, tk.Files{"AGENTS.md": "rule"})
+	tk.Sh(t, p.Root.Dir, "mkfifo .gitignore")
+	ctx, cancel := context.WithTimeout(t.Context(), tk.Patience)
+	defer cancel()
+	reply, err := p.Bootstrap(ctx, api.BootstrapRequest{})
+	tk.Check(t, err)
+	tk.Equal(t, "instructions", reply.Instructions, []api.Instruction{{Path: "AGENTS.md", Text: "rule"}})
+}
+
+func TestSkillsInOrAroundAWithheldProjectAreOutOfReach(t *testing.T) {
+	p := newProject(t, tk.Files{
+		"../other/SKILL.md": skillText("same", "s"), "../other/in/SKILL.md": skillText("in", "i"), "../other/stow/SKILL.md": skillText("stow", "s"),
+		"../lib/around/SKILL.md": skillText("around", "a"), "../lib/around/app/f": "", "../lib/free/SKILL.md": skillText("free", "f"),
+	})
+	home := filepath.Dir(p.Root.Dir)
+	tk.Sh(t, home, "ln -s other alias; cd lib; ln -s ../other same; ln -s ../other/in; mkdir stow; ln -s ../../other/stow/SKILL.md stow/")
+	p.Skills = Library{Folders: []string{home + "/lib"}}
+	tk.Equal(t, "skills with nothing withheld", bootstrap(t, p, api.BootstrapRequest{}).SkillCount, 5)
+	p.Skills.Withheld = []string{home + "/alias", home + "/lib/around/app"}
+	reply := bootstrap(t, p, api.BootstrapRequest{})
+	tk.Equal(t, "skills and notes", append(each(reply.Skills, skillPath), reply.Notes...), []string{home + "/lib/free/SKILL.md"})
+	for _, name := range []string{"same", "same/in", "in", "stow", "around", "free"} {
+		_, found := p.Skills.Find(home + "/lib/" + name + "/SKILL.md")
+		tk.Equal(t, name+" is found", found, name == "free")
+	}
 }
 
 func TestPagesJoinToTheWhole(t *testing.T) {

@@ -32,8 +32,9 @@ var referencePattern = sync.OnceValue(func() *regexp.Regexp {
 		`|((?:\w@|[\w./:-])+\.md)\b`)
 })
 
-// references returns the imports, links and other mentions of files, outside code blocks.
-func references(markdown string) (found []reference) {
+// references returns the imports, and the wanted links and other mentions of files, outside
+// code blocks. It also reports whether there are more than it returns.
+func references(markdown string, wanted func(path string) bool) (found []reference, cut bool) {
 	seen, fence := map[reference]bool{}, ""
 	for line := range strings.Lines(markdown) {
 		trimmed := strings.TrimSpace(line)
@@ -48,13 +49,17 @@ func references(markdown string) (found []reference) {
 		}
 		for _, groups := range referencePattern().FindAllStringSubmatch(line, -1) {
 			for _, ref := range readings(groups) {
-				if ref.path != "" && !strings.Contains(ref.path, "://") && !seen[ref] && len(found) < maxReferences {
-					seen[ref], found = true, append(found, ref)
+				if ref.path == "" || strings.Contains(ref.path, "://") || seen[ref] || (!ref.imported && !wanted(ref.path)) {
+					continue
 				}
+				if len(found) == maxReferences {
+					return found, true
+				}
+				seen[ref], found = true, append(found, ref)
 			}
 		}
 	}
-	return found
+	return found, false
 }
 
 func openingFence(line string) string {
