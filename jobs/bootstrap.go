@@ -27,7 +27,7 @@ func (s *Service) Bootstrap(ctx context.Context, req api.BootstrapRequest) (api.
 	if err != nil {
 		return api.Bootstrap{}, err
 	}
-	p := project.Project{ID: found.ID, Root: s.projectFiles(found), Skills: s.library(c), Checks: found.Checks, Direct: found.Direct}
+	p := project.Project{ID: found.ID, Root: s.projectFiles(found), Skills: s.library(c, caller), Checks: found.Checks, Direct: found.Direct}
 	if req.Cursor == "" {
 		if p.OpenRuns, err = s.openRuns(found.ID); err != nil {
 			return api.Bootstrap{}, err
@@ -36,7 +36,7 @@ func (s *Service) Bootstrap(ctx context.Context, req api.BootstrapRequest) (api.
 	return p.Bootstrap(ctx, req)
 }
 
-// openRuns returns a project's runs that are not settled or wait for a reviewer, newest first.
+// openRuns returns a project's runs that are not settled or still need somebody, newest first.
 func (s *Service) openRuns(projectID string) (open []api.ListedRun, err error) {
 	states := []facts.State{""} // any
 	states = append(states, slices.DeleteFunc(slices.Clone(facts.States), facts.State.Done)...)
@@ -50,9 +50,14 @@ func (s *Service) openRuns(projectID string) (open []api.ListedRun, err error) {
 	}
 	slices.SortFunc(runs, func(a, b Run) int { return cmp.Compare(b.Seq, a.Seq) })
 	for _, run := range slices.CompactFunc(runs, func(a, b Run) bool { return a.Seq == b.Seq }) {
-		if !run.settled() || (run.collaborative() && run.awaitsOtherSide() && run.review() != facts.ReviewStale) {
+		if !run.settled() || run.unfinishedInPlace() {
 			open = append(open, run.listed())
 		}
 	}
 	return open, nil
+}
+
+// unfinishedInPlace reports whether external work still needs mending or a verdict, and not just because the user has moved on.
+func (r *Run) unfinishedInPlace() bool {
+	return r.external() && r.needsSomebody() && (r.Drift == nil || (r.collaborative() && r.Verdict == nil))
 }
