@@ -58,11 +58,14 @@ func TestTheExecutorWorksAndTheChatReviews(t *testing.T) {
 		must[api.Run](reviewer, "review", in{"run_id": id, "tree": run.Changes.Tree, "verdict": "fail", "notes": "删掉 early.txt"})
 	}), `"phase":"EXECUTING"`, "删掉 early.txt")
 
+	must[api.Run](executor, "review", in{"run_id": id, "tree": run.Changes.Tree, "verdict": "fail", "notes": "删掉 early.txt"})
 	executor.refused("review", in{"run_id": id, "tree": run.Changes.Tree, "verdict": "pass"}, "conflict: ", "cannot overrule")
 	executor.refused("verify", keyed(in{"run_id": id}), "conflict: ", "follow_up")
 
 	// What the executor does between two rounds must not pass for the user's.
 	tk.Sh(t, m.project, "rm early.txt; echo hidden >between.txt")
+	tk.Contains(t, m.evidence(id).Next, "follow_up")
+	tk.Equal(t, "the open run's phase", must[api.Bootstrap](reviewer, "bootstrap", in{"project": "shop"}).OpenRuns[0].Phase, facts.Executing)
 	run = must[api.Run](executor, "follow_up", keyed(in{"run_id": id}))
 	tk.Equal(t, "the next round", fmt.Sprintln(run.State, run.Round), "running 2\n")
 	tk.Contains(t, m.deputy("evidence", id, "-p", "brief"), "删掉 early.txt", "1. 改 a.txt")
@@ -80,18 +83,22 @@ func TestTheExecutorWorksAndTheChatReviews(t *testing.T) {
 func TestWhatAnExecutorDoesAfterVerifyIsInTheEvidence(t *testing.T) {
 	m, c := directMachine(t, "")
 	tk.Write(t, m.project, tk.Files{".gitignore": "conftest.py\n", "b.txt": "b\n"})
-	id := c.open(in{"plan_first": true, "checks": []string{"echo ran >>coverage.data"}}).RunID
+	id := c.open(in{"plan_first": true, "checks": []string{"touch ~/checking; " + awaitGate}}).RunID
 	m.deputy("answer", id, "a plan")
 	c.edit(id, "a", "b")
+	m.openGate()
 	c.verify(id)
 	must[api.Run](c, "follow_up", keyed(in{"run_id": id}))
 	c.verify(id)
-	tk.Equal(t, "files, though the check wrote one", m.files(id), []string{"modified a.txt"})
 	tk.Contains(t, m.try("apply", "--undo", id).stderr, "revert   a.txt")
 
-	tk.Sh(t, m.project, "rm b.txt; touch conftest.py")
+	tk.Sh(t, m.project, "rm b.txt ../gate ../checking; touch conftest.py")
+	must[api.Run](c, "verify", keyed(in{"run_id": id}))
+	m.awaitFile(m.home, "checking")
+	tk.Sh(t, m.project, "touch during-the-check ../gate")
+	m.wait(id, facts.Finished)
 	c.verify(id)
-	tk.Equal(t, "files", m.files(id), []string{"modified a.txt", "deleted b.txt"})
+	tk.Equal(t, "files", m.files(id), []string{"modified a.txt", "deleted b.txt", "added during-the-check"})
 	tk.Contains(t, m.flags(id), "ignored_files_changed conftest.py")
 }
 

@@ -263,7 +263,10 @@ func TestTheReaperEndsWhatNobodyComesBackTo(t *testing.T) {
 	tk.Equal(t, "what it does", m.gc(), []string{"stop " + abandoned})
 	tk.Contains(t, m.wait(abandoned, facts.TimedOut).Reason, "abandoned", "external_timeout")
 	tk.Contains(t, m.deputy("diff", abandoned), "+half")
-	tk.Equal(t, "what it does once the files rest", m.gc(), []string{"stop " + working.RunID})
+	for _, want := range [][]string{nil, nil, {"stop " + working.RunID}} {
+		tk.Sh(t, working.WorkspacePath, "echo more >>a.txt")
+		tk.Equal(t, "what it does while files keep changing", m.gc(), want)
+	}
 	m.wait(behind, facts.Finished)
 	m.refused([]string{"apply", "--undo", "--yes", abandoned}, "cannot be told from the agent's in mine.txt")
 	tk.Equal(t, "state once its executor is back", c.verify(abandoned).State, facts.Finished)

@@ -192,3 +192,16 @@ func TestFilesAreForTheOwnerOnly(t *testing.T) {
 	// Below its closed folder, a checkout keeps the usual modes.
 	tk.Equal(t, "what others can reach", tk.Sh(t, m.state, `find . -mindepth 1 -perm /077 -print -o -path './workspaces/*' -prune`), "")
 }
+
+func TestWorkDoneSinceABackupIsNotUndoneWithARestoredRun(t *testing.T) {
+	m := newMachine(t)
+	id := m.start("--agent=external", "x")
+	m.deputy("backup", m.home+"/backup.tar.gz")
+	m.deputy("cancel", id)
+	m.deputy("stop")
+	tk.Write(t, m.project, tk.Files{"mine.txt": "weeks of work\n"})
+	tk.Sh(t, m.home, "rm -rf deputy; mkdir -m 700 deputy; tar -xzf backup.tar.gz -C deputy")
+	m.wait(id, facts.Lost)
+	m.deputy("verify", id)
+	m.refused([]string{"apply", "--undo", "--yes", id}, "cannot be told from the agent's in mine.txt")
+}

@@ -54,20 +54,34 @@ func (p *pass) overdue(id string) (run Run, why string, err error) {
 	return run, why, err
 }
 
+// maxReprieves is few, because in place the changes may as well be the user's, who wants the folder back.
+const maxReprieves = 3
+
+// reprieves counts how often a run was spared since its last call, and has its files at the last time.
+type reprieves struct {
+	lastCall time.Time
+	count    int
+	tree     string
+}
+
 // filesMoved takes a change since the last such look for a sign of an executor that makes no calls while it works.
 func (p *pass) filesMoved(run Run) bool {
+	stored, _ := p.reaping.reprieves.Load(run.ID)
+	given, _ := stored.(reprieves)
+	if !given.lastCall.Equal(run.TouchedAt) {
+		opened, _ := p.stepDir(run).Status() // without it, any tree is news once
+		given = reprieves{lastCall: run.TouchedAt, tree: opened.StartTree}
+	}
 	w, err := p.workspaceOf(run)
-	if err != nil || !run.hasOwnHands(&run.work) {
+	if err != nil || !run.hasOwnHands(&run.work) || given.count == maxReprieves {
 		return false
 	}
-	opened, _ := p.stepDir(run).Status() // without it, any tree is news once
-	seen, _ := p.reaping.trees.LoadOrStore(run.ID, opened.StartTree)
 	tree, err := w.Glance(p.ctx)
-	if err != nil || tree == seen {
+	if err != nil || tree == given.tree {
 		return p.ctx.Err() != nil
 	}
 	if !p.dryRun {
-		p.reaping.trees.Store(run.ID, tree)
+		p.reaping.reprieves.Store(run.ID, reprieves{run.TouchedAt, given.count + 1, tree})
 		p.reaping.touch(run)
 	}
 	return true

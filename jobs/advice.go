@@ -45,12 +45,14 @@ func (r *Run) afterExternal(read string) string {
 	case r.asks():
 		return "The command has ended; tail with stream stdout has its output."
 	case !r.external() || r.State != facts.Finished || r.ReadOnly:
-	case review == facts.ReviewFailed && r.Round < r.MaxRounds:
+	case r.owesFollowUp() && r.Round >= r.MaxRounds:
+		return "The rounds are used up; tell the user what remains."
+	case r.owesFollowUp(), review == facts.ReviewFailed && r.Round < r.MaxRounds:
 		return "The executor calls follow_up before it changes anything, mends what review_notes says, and calls verify."
-	case r.Drift != nil && r.collaborative() && (r.Verdict == nil || r.Verdict.Verdict != facts.Fail):
-		return "The files changed after the evidence; the executor calls verify with a new idempotency_key, and the reviewer waits for that."
+	case r.Drift != nil && r.collaborative() && r.Verdict != nil:
+		return "The files changed after the verdict; if that was the executor, it calls verify for a new review, and if it was the user, nothing is left to do."
 	case r.Drift != nil && r.collaborative():
-		return "The files changed after the failed review; the executor calls follow_up, and then verify."
+		return "The files changed after the evidence; the executor calls verify with a new idempotency_key, and the reviewer waits for that."
 	case r.Drift != nil || (review != facts.ReviewPending && review != facts.ReviewStale):
 	case r.completedDirectly() && r.CheckStatus == facts.CheckPassed:
 		return "The change is in the user's files, and the checks passed; report it, with any flag_codes."

@@ -59,5 +59,5 @@ func (s *Service) openRuns(projectID string) (open []api.ListedRun, err error) {
 
 // unfinishedInPlace reports whether external work still needs mending or a verdict, and not just because the user has moved on.
 func (r *Run) unfinishedInPlace() bool {
-	return r.external() && r.needsSomebody() && (r.Drift == nil || (r.collaborative() && r.Verdict == nil))
+	return r.external() && r.needsSomebody() && (r.Drift == nil || r.owesFollowUp() || (r.collaborative() && r.Verdict == nil))
 }

@@ -49,9 +49,14 @@ func (r *Run) byChat() bool { return (r.Direct || r.Commanded) && !r.collaborati
 // hasOwnHands reports whether a round's executor may change files without deputy's knowledge.
 func (r *Run) hasOwnHands(w *work) bool { return w.external() && (!w.Direct || r.collaborative()) }
 
+// owesFollowUp reports whether the round has failed its review, whatever the executor has changed since.
+func (r *Run) owesFollowUp() bool {
+	return r.collaborative() && r.State.Done() && r.Verdict != nil && r.Verdict.Verdict == facts.Fail
+}
+
 // mayGoOn makes an executor spend a round on a failed review, or the limit of rounds would mean nothing.
 func (r *Run) mayGoOn() error {
-	if r.collaborative() && r.State.Done() && r.Verdict != nil && r.Verdict.Verdict == facts.Fail {
+	if r.owesFollowUp() {
 		return api.Errorf(api.Conflict, "this round has failed its review; call follow_up for the next one, which keeps what you have changed since")
 	}
 	return nil

@@ -27,13 +27,13 @@ type reaping struct {
 	mu          sync.Mutex
 	orphansSeen time.Time
 	touched     sync.Map // an unfinished run's id to the time awake at which it last showed life
-	trees       sync.Map // an open run's id to its files at the last look
+	reprieves   sync.Map // an open run's id to its reprieves
 }
 
 func (r *reaping) touch(run Run) {
 	if run.State.Done() {
 		r.touched.Delete(run.ID)
-		r.trees.Delete(run.ID)
+		r.reprieves.Delete(run.ID)
 	} else {
 		r.touched.Store(run.ID, awake.Now())
 	}

@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"cmp"
 	"os"
 
 	"github.com/deputy/deputy/internal/facts"
@@ -46,6 +47,9 @@ func (s *Service) writeOff(runs []Run) error {
 			proc.EndMarked(string(dir))
 		}
 		_, err := s.update(run.ID, func(r *Run) bool {
+			if r.Unverified == nil { // in place, whatever was written since may be the user's
+				r.UnrecordedSince = cmp.Or(r.UnrecordedSince, r.TouchedAt)
+			}
 			return r.end(facts.Lost, "it was "+string(r.State)+" when the backup was made from which deputy was restored, so what became of it is unknown")
 		})
 		if err != nil {

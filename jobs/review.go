@@ -74,8 +74,8 @@ func (s *Service) verdictOn(run Run, req api.ReviewRequest, caller api.Caller) (
 		return v, api.Errorf(api.Stale, "tree %s is not the run's current tree; read the evidence again, and review that", text.Quote(req.Tree))
 	case v.Verdict != facts.Pass:
 		return v, nil
-	case v.ByExecutor && run.Verdict != nil && !run.Verdict.ByExecutor && run.Verdict.Tree == v.Tree && run.Verdict.Verdict != facts.Pass:
-		return v, api.Errorf(api.Conflict, "%s has itself given the verdict %s on this tree, and an executor cannot overrule that; mend the work, or ask the user", run.Verdict.By, run.Verdict.Verdict)
+	case v.ByExecutor && run.Rejection != nil && run.Rejection.Tree == v.Tree:
+		return v, api.Errorf(api.Conflict, "%s has itself given the verdict %s on this tree, and an executor cannot overrule that; mend the work, or ask the user", run.Rejection.By, run.Rejection.Verdict)
 	}
 	waived := func(name string) bool { return slices.Contains(req.Waive, name) }
 	if standing := slices.DeleteFunc(result.Blockers(), waived); len(standing) > 0 {
@@ -96,6 +96,13 @@ func (r *Run) judge(v facts.Verdict, wholeNotes string) bool {
 		return false
 	}
 	r.Verdict, r.Judged, r.Revision = &v, r.evidenceFolder(), r.Revision+1
+	switch {
+	case v.ByExecutor:
+	case v.Verdict == facts.Pass:
+		r.Rejection = nil
+	default:
+		r.Rejection = &facts.Verdict{Verdict: v.Verdict, Tree: v.Tree, By: v.By, At: v.At}
+	}
 	summary := fmt.Sprintf("%s of tree %.12s", v.Verdict, v.Tree)
 	if len(v.Waived) > 0 {
 		summary += ", waiving " + strings.Join(v.Waived, ", ")

@@ -35,6 +35,8 @@ type Run struct {
 	Request *facts.Request `json:"request,omitempty"`
 	// HasExecutor means that a caller with the executor role, and so with hands of its own, has worked on it.
 	HasExecutor bool `json:"has_executor,omitempty"`
+	// Rejection is the last verdict that did not come through an executor, unless that was a pass.
+	Rejection *facts.Verdict `json:"rejection,omitempty"`
 	// Question is the id of the command that deputy made the run for, and that its first step runs.
 	Question string `json:"question,omitempty"`
 

@@ -71,9 +71,9 @@ func (r *Run) phase() string {
 		return facts.PhaseDone
 	case r.byChat() && review == facts.ReviewPending && len(r.Blockers()) > 0: // mending that takes no round
 		return facts.Executing
-	case review == facts.ReviewBlocked, r.outOfRounds(), r.needsPlan() && r.State == facts.TimedOut:
+	case review == facts.ReviewBlocked, r.outOfRounds(), r.needsPlan() && r.State == facts.TimedOut, r.owesFollowUp() && r.Round >= r.MaxRounds:
 		return facts.Blocked
-	case r.external() && review == facts.ReviewFailed: // nobody but the executor moves it on
+	case r.external() && review == facts.ReviewFailed, r.owesFollowUp(): // nobody but the executor moves it on
 		return facts.Executing
 	case r.result().MayHaveChanged(), !r.settled(), r.collaborative() && r.State == facts.Finished:
 		return facts.WaitReview

@@ -191,7 +191,7 @@ func FuzzParse(f *testing.F) {
 
 func TestTimesAsPeopleWriteThem(t *testing.T) {
 	for typed, want := range map[string]time.Duration{
-		"1h30m": 90 * time.Minute, "14 days": 14 * day, "2w": 14 * day, "1d12h": 36 * time.Hour, "7天": 7 * day, "30 Min": 30 * time.Minute, "0.5s": 500 * time.Millisecond,
+		"1h30m": 90 * time.Minute, "14 days": 14 * day, "2\u00a0days": 2 * day, "2w": 14 * day, "1d12h": 36 * time.Hour, "7天": 7 * day, "30 Min": 30 * time.Minute, "0.5s": 500 * time.Millisecond,
 		"": 0, "0": 0, "0s": 0, "-1h": 0, "1h30": 0, "never": 0, "6M": 0, "1 month": 0, "1..5h": 0, "99999d": 0,
 	} {
 		var got Duration

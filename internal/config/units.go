@@ -32,7 +32,7 @@ func (d *Duration) UnmarshalText(raw []byte) error {
 		return errors.New("an M could be minutes or months; write minutes like 30m, and months like 180d")
 	}
 	var total float64
-	rest := strings.ToLower(strings.ReplaceAll(string(raw), " ", ""))
+	rest := strings.ToLower(withoutSpaces(raw))
 	for rest != "" {
 		afterNumber := strings.TrimLeft(rest, numeric)
 		afterUnit := strings.TrimLeftFunc(afterNumber, func(r rune) bool { return !strings.ContainsRune(numeric, r) })
@@ -55,7 +55,7 @@ type Size int64
 
 // UnmarshalText parses a size.
 func (s *Size) UnmarshalText(raw []byte) error {
-	upper := strings.ToUpper(strings.ReplaceAll(string(raw), " ", ""))
+	upper := strings.ToUpper(withoutSpaces(raw))
 	number := strings.TrimRight(upper, "KMGIB")
 	unit := map[string]float64{
 		"B": 1, "K": 1 << 10, "KB": 1 << 10, "KIB": 1 << 10,
@@ -68,3 +68,6 @@ func (s *Size) UnmarshalText(raw []byte) error {
 	}
 	return errors.New("write a size with its unit, above 0, like 512KB, 50MB or 2GB")
 }
+
+// withoutSpaces also drops the no-break and full-width ones of pasted text.
+func withoutSpaces(raw []byte) string { return strings.Join(strings.Fields(string(raw)), "") }

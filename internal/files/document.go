@@ -72,7 +72,7 @@ func (d document) encoder() (*encoding.Encoder, error) {
 }
 
 // accepts refuses to put text into a file that is not known to hold it.
-func (d document) accepts(addition string) error {
+func (d document) accepts(addition, replaced string) error {
 	switch {
 	case d.encoding == binary:
 		return api.Errorf(api.InvalidArgument, "%s is a binary file, so it cannot be edited as text; it can only be deleted", text.Quote(d.path))
@@ -81,6 +81,7 @@ func (d document) accepts(addition string) error {
 	case len(addition) == utf8.RuneCountInString(addition): // ASCII is the same in every encoding in doubt
 	case d.encoding == unknown:
 		return api.Errorf(api.InvalidArgument, "%s is not recognised as UTF-8, UTF-16 or GBK, so only ASCII can be written to it; convert it to UTF-8 first", text.Quote(d.path))
+	case d.encoding == text.GBK && hasHanzi(replaced) && hasHanzi(addition): // it made sense as Chinese to whoever edits it
 	case d.encoding == text.GBK && !readAsGBK(sampleBeyondASCII(d.data)).certain():
 		return api.Errorf(api.InvalidArgument, "%s is shown as GBK, but has too little common Chinese to rule out another encoding, so only ASCII can be written to it; convert it to UTF-8 first, such as with iconv", text.Quote(d.path))
 	case d.encoding == text.UTF8 && readAsGBK(sampleBeyondASCII(d.data)).rivalsUTF8():

@@ -120,7 +120,7 @@ func (e Edit) apply(doc document) (content string, err error) {
 	if len(addition) > MaxEdit {
 		return "", errTooLargeToEdit(doc.path)
 	}
-	if err := doc.accepts(addition); err != nil {
+	if err := doc.accepts(addition, e.OldText); err != nil {
 		return "", err
 	}
 	if content = addition; strings.Contains(doc.text, "\n") { // or else there are no line ends to keep

@@ -2,6 +2,7 @@ package files
 
 import (
 	"slices"
+	"strings"
 	"unicode"
 	"unicode/utf8"
 )
@@ -109,3 +110,7 @@ func byteAt(data []byte, i int) byte {
 }
 
 func isASCIILetter(b byte) bool { return b < utf8.RuneSelf && unicode.IsLetter(rune(b)) }
+
+func hasHanzi(s string) bool {
+	return strings.ContainsFunc(s, func(r rune) bool { return unicode.Is(unicode.Han, r) })
+}

@@ -63,3 +63,9 @@ func TestAnEditNeverMixesEncodings(t *testing.T) {
 		})
 	}
 }
+
+func TestChineseReplacesChineseInAShortGBKFile(t *testing.T) {
+	r := newRoot(t, tk.Files{"f": "\xc4\xe3\xba\xc3\n"})
+	edit(t, r, swap("f", "你好", "再见"))
+	tk.Equal(t, "the file", tk.Read(t, r.Dir, "f"), "\xd4\xd9\xbc\xfb\n")
+}

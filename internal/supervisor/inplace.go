@@ -49,41 +49,21 @@ func (s *supervisor) continueInPlace(ctx context.Context, last round.Status) (no
 	if now, err = w.Snapshot(ctx); err != nil {
 		return now, err
 	}
-	return now, s.adopt(ctx, last, now.Tree)
-}
-
-// adopt moves into the base what has changed since the last evidence, and is not the executor's.
-func (s *supervisor) adopt(ctx context.Context, last round.Status, now string) (err error) {
-	w, recorded, adopted := s.workspace, last.Changes.Tree, now
-	if s.spec.Unwatched {
-		checked := cmp.Or(last.CheckedTree, recorded)
-		since, err := w.Differences(ctx, checked, now)
-		if s.noteMixed(since); err != nil {
-			return err
-		}
-		if adopted, err = w.WithByProducts(ctx, recorded, checked, now); err != nil {
-			return err
-		}
+	if s.spec.Unwatched { // not even what seems a check's: the executor may have been at work beside it
+		since, err := w.Differences(ctx, last.Changes.Tree, now.Tree)
+		s.noteMixed(since)
+		return now, err
 	}
-	mixed, err := w.Adopt(ctx, recorded, adopted)
-	if s.noteMixed(mixed); err != nil {
-		return err
+	mixed, err := w.Adopt(ctx, last.Changes.Tree, now.Tree)
+	if s.noteMixed(mixed); err != nil || (s.spec.Verifies == nil && !s.spec.Reopens) {
+		return now, err
 	}
-	if s.spec.External && adopted != recorded {
-		paths, _ := w.Differences(ctx, recorded, adopted) // only for the note
+	if s.spec.Reopens && now.Tree != last.Changes.Tree {
+		paths, _ := w.Differences(ctx, last.Changes.Tree, now.Tree) // only for the note
 		s.note("Changes after a verify were taken for the user's or a check's, and left out of the diff, in " + text.Some(paths))
 	}
-	var start string
-	switch {
-	case s.spec.Verifies != nil, s.spec.Reopens:
-		start = cmp.Or(last.StartTree, last.Changes.BaseTree)
-	case s.spec.Unwatched:
-		start = recorded
-	default: // the round starts from the files as they are
-		return nil
-	}
-	s.status.StartTree, _, err = w.Trees().Carry(ctx, recorded, adopted, start)
-	return err
+	s.status.StartTree, _, err = w.Trees().Carry(ctx, last.Changes.Tree, now.Tree, cmp.Or(last.StartTree, last.Changes.BaseTree))
+	return now, err
 }
 
 // doubtEditsAfter deals with work that was not recorded when its agent ended:

@@ -4,10 +4,8 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"github.com/deputy/deputy/internal/fsutil"
-	"github.com/deputy/deputy/internal/trees"
 )
 
 // Adopt moves into the base what changed between two snapshots, so that edits
@@ -44,31 +42,6 @@ func (w *Workspace) RemoveAdditions(ctx context.Context, from, to, now string) (
 		}
 	}
 	return edited, nil
-}
-
-// WithByProducts returns a snapshot with what checks then wrote, as far as that is
-// still so in a third, in the files that were as in the base until then.
-func (w *Workspace) WithByProducts(ctx context.Context, recorded, checked, now string) (string, error) {
-	written, err := w.Trees().Edits(ctx, recorded, checked, false)
-	if err != nil || len(written) == 0 {
-		return recorded, err
-	}
-	before, err := w.Differences(ctx, w.Base.Tree, recorded)
-	if err != nil {
-		return "", err
-	}
-	after, err := w.Differences(ctx, checked, now)
-	if err != nil {
-		return "", err
-	}
-	products := trees.Entries{}
-	for _, edit := range written {
-		products[edit.Path] = edit.To
-	}
-	for _, path := range slices.Concat(before, after) {
-		delete(products, path)
-	}
-	return w.Trees().With(ctx, recorded, products)
 }
 
 // LockSource keeps runs from taking their base while the user's files are being changed.
