@@ -74,7 +74,7 @@ func TestTheLimitsOfRequests(t *testing.T) {
 func TestALogKeepsItsStartAndItsEnd(t *testing.T) {
 	m := newMachine(t)
 	m.configure("max_log_size: 64KB", "", "")
-	run := m.run(facts.Finished, "touch x; seq 500000; echo the end", "--check=seq 500000; echo why; false")
+	run := m.run(facts.Finished, "touch x; seq 60000; echo the end", "--check=seq 60000; echo why; false")
 	tk.Equal(t, "the claim and the check's output", strings.HasSuffix(run.Claim, "the end") && strings.HasSuffix(m.evidence(run.RunID).Checks[0].Output, "\nwhy"), true)
 	for _, stream := range []string{"stdout", "activity", "checks", "base"} {
 		size, _ := strconv.Atoi(strings.TrimSpace(tk.Sh(t, m.state, "cat runs/*/1/"+stream+".log* | wc -c")))
@@ -82,7 +82,7 @@ func TestALogKeepsItsStartAndItsEnd(t *testing.T) {
 	}
 	log := m.deputy("logs", run.RunID, "--stream=stdout") + "\n"
 	parts := regexp.MustCompile(`(?s)\A(.*)\n\[deputy dropped (\d+) bytes here[^\n]*\n(.*)\z`).FindStringSubmatch(log)
-	whole := tk.Sh(t, m.home, "seq 500000") + "\nthe end\n"
+	whole := tk.Sh(t, m.home, "seq 60000") + "\nthe end\n"
 	tk.Equal(t, "the start, the gap and the end", parts[1:], []string{whole[:32<<10], fmt.Sprint(len(whole) - 32<<10 - len(parts[3])), whole[len(whole)-len(parts[3]):]})
 	tk.Contains(t, m.deputy("logs", run.RunID, "--tail"), "deputy: finished")
 }

@@ -2,6 +2,7 @@ package project
 
 import (
 	"cmp"
+	"encoding/json"
 	"path"
 	"regexp"
 	"slices"
@@ -68,7 +69,7 @@ func (p part) inferNode() {
 	}
 	var manifest struct {
 		PackageManager                         string
-		Scripts, Dependencies, DevDependencies map[string]any
+		Scripts, Dependencies, DevDependencies map[string]json.RawMessage // people put comments there, of any type
 	}
 	if decodeJSON(content, &manifest) != nil {
 		p.note("%s is not a valid manifest, so some checks may be missing.", path.Join(p.folder, file))
@@ -85,8 +86,9 @@ func (p part) inferNode() {
 		}
 	}
 	for _, name := range []string{"test", "lint", "typecheck", "type-check", "check", "build"} {
-		switch script, _ := manifest.Scripts[name].(string); {
-		case script == "", strings.Contains(script, "no test specified"), strings.Contains(script, "--fix"), strings.Contains(script, "--write"):
+		var script string
+		switch err := json.Unmarshal(manifest.Scripts[name], &script); {
+		case err != nil, script == "", strings.Contains(script, "no test specified"), strings.Contains(script, "--fix"), strings.Contains(script, "--write"):
 		case name == "test" && manager != "bun": // bun test is bun's own runner
 			p.suggest(file, manager+" test")
 		default:

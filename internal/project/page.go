@@ -71,6 +71,9 @@ func (c contents) page(reply api.Bootstrap, cursor string) (api.Bootstrap, error
 	default:
 		reply.Next = "Look at the code with search_files and read_file, and follow any instructions above."
 	}
+	if reply.Overview != nil && len(reply.OpenRuns) > 0 {
+		reply.Next += " If one of open_runs is this task, poll it and go on there."
+	}
 	if reply.More {
 		reply.NextCursor = fmt.Sprintf(bookmarkFormat, at.file, at.offset, at.skill, at.named, at.version)
 	}
