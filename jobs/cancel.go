@@ -43,10 +43,13 @@ func (s *Service) Cancel(ctx context.Context, req api.CancelRequest) (api.Run, e
 		if stored && !run.State.Done() {
 			err = s.stepDir(run).RequestCancel(run.CancelReason)
 		}
-		if stored && run.opens() && fsutil.IsFull(err) { // its carrier goes by the record
-			return run, nil
-		}
-		if fsutil.IsFull(err) && run.State != facts.Queued && run.State != facts.Waiting && !run.State.Done() && !run.opens() { // this run may be what is filling it
+		switch {
+		case !fsutil.IsFull(err):
+		case run.opens(): // its carrier goes by the record
+			if stored {
+				return run, nil
+			}
+		case run.State != facts.Queued && !run.parked() && !run.State.Done(): // this run may be what is filling it
 			if supervisor.Cancel(s.stepDir(run)); stored || !req.Discard {
 				return run, nil
 			}

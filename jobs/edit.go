@@ -68,7 +68,10 @@ func (e *editing) rehearse(run Run) error {
 	if run.ReadOnly {
 		return api.Errorf(api.Conflict, "the run is read_only; dispatch an external run without that to edit files")
 	}
-	if root, err := e.root(run); err == nil && run.State.Done() {
+	if !run.State.Done() { // nothing has to be reopened
+		return nil
+	}
+	if root, err := e.root(run); err == nil {
 		_, err = e.plan(root)
 		return err
 	}
@@ -136,8 +139,9 @@ func (e *editing) root(run Run) (files.Root, error) {
 	if err != nil {
 		return files.Root{}, err
 	}
-	if !w.Intact() {
-		return files.Root{}, api.Errorf(api.Unavailable, "the run's folder %s is gone; cancel the run, and follow up or dispatch again", w.Root)
+	root, intact := e.workspaceFiles(w)
+	if !intact {
+		return root, api.Errorf(api.Unavailable, "the run's folder %s is gone; cancel the run, and follow up or dispatch again", w.Root)
 	}
-	return files.Root{Dir: w.Dir, Top: w.Root, Private: e.privateFolders()}, nil
+	return root, nil
 }

@@ -160,7 +160,7 @@ func (s *Service) awaitOpen(ctx context.Context, run Run) Run {
 // occupant returns another run that works in the folder which this one needs, or nil.
 func (s *Service) occupant(run Run) *Run {
 	for _, id := range s.queue.occupants(run.Occupies) {
-		if other, err := s.run(id); err == nil && id != run.ID && (!other.State.Done() || len(other.Survivors) > 0) {
+		if other, err := s.run(id); err == nil && id != run.ID && other.atWork() {
 			return &other
 		}
 	}

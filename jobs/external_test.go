@@ -1,7 +1,6 @@
 package jobs
 
 import (
-	"encoding/json"
 	"fmt"
 	"testing"
 
@@ -104,12 +103,7 @@ func TestAWaitingOrExternalRunAgreesWithItsModel(t *testing.T) {
 					m.beginRound()
 				}
 			},
-			"restart the daemon": func(t *rapid.T) {
-				stored, err := json.Marshal(run)
-				run = Run{}
-				tk.Check(t, err)
-				tk.Check(t, json.Unmarshal(stored, &run))
-			},
+			"restart the daemon": func(t *rapid.T) { run = reloaded(t, run) },
 			"": func(t *rapid.T) {
 				tk.Equal(t, "state, round, open, asking, closing",
 					fmt.Sprintln(run.State, run.Round, run.isOpen(), run.Request != nil, run.Closing != nil),

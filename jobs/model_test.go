@@ -43,6 +43,14 @@ func (m *model) end(state facts.State, recorded, untouched bool) {
 	m.State, m.HasEvidence = state, recorded || (!m.Unrecorded && m.hadEvidence)
 }
 
+// reloaded returns a run as a store would give it back.
+func reloaded(t *rapid.T, run Run) (loaded Run) {
+	stored, err := json.Marshal(run)
+	tk.Check(t, err)
+	tk.Check(t, json.Unmarshal(stored, &loaded))
+	return loaded
+}
+
 func TestARunAgreesWithItsModel(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		m := model{State: facts.Queued, Round: 1, autoFix: rapid.Bool().Draw(t, "auto_fix")}
@@ -102,12 +110,7 @@ func TestARunAgreesWithItsModel(t *testing.T) {
 					m.begin()
 				}
 			},
-			"restart the daemon": func(t *rapid.T) {
-				stored, err := json.Marshal(run)
-				run = Run{}
-				tk.Check(t, err)
-				tk.Check(t, json.Unmarshal(stored, &run))
-			},
+			"restart the daemon": func(t *rapid.T) { run = reloaded(t, run) },
 			"": func(t *rapid.T) {
 				tk.Equal(t, "state, round, verifications, cancelled, evidence",
 					fmt.Sprintln(run.State, run.Round, run.Verifications, run.CancelReason != "", run.Changes != nil),

@@ -80,15 +80,20 @@ func (s *Service) reachRun(ctx context.Context, c *config.Config, run Run) (at r
 }
 
 func (s *Service) reachCheckout(run Run, w *workspace.Workspace) reached {
-	// A link in its place is no workspace.
-	if info, err := os.Lstat(w.Root); err == nil && info.IsDir() && w.Intact() {
-		return reached{root: files.Root{Dir: w.Dir, Top: w.Root, Private: s.privateFolders()}}
+	if root, intact := s.workspaceFiles(w); intact {
+		return reached{root: root}
 	}
 	removed := &removedWorkspace{Workspace: w}
 	if last := run.lastRecorded(); last != nil {
 		removed.tree = last.tree()
 	}
 	return reached{removed: removed}
+}
+
+// workspaceFiles takes a link in the workspace's place for none.
+func (s *Service) workspaceFiles(w *workspace.Workspace) (root files.Root, intact bool) {
+	info, err := os.Lstat(w.Root)
+	return files.Root{Dir: w.Dir, Top: w.Root, Private: s.privateFolders()}, err == nil && info.IsDir() && w.Intact()
 }
 
 // projectFiles leaves it to the first use to say that the folder is gone.

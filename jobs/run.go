@@ -170,6 +170,9 @@ func (w *work) review() facts.Review {
 	return facts.ReviewPassed
 }
 
+// atWork reports whether the run may still write. Any other keeps its place in the queue only a moment longer.
+func (r *Run) atWork() bool { return !r.State.Done() || len(r.Survivors) > 0 }
+
 // settled reports whether nothing is left to apply.
 func (r *Run) settled() bool {
 	switch last := r.lastApplication(anywhere); {

@@ -100,6 +100,9 @@ type ConsentCode struct {
 	URL string `json:"url"`
 }
 
+// Caller returns who the holder of the token acts as.
+func (t Token) Caller() Caller { return Caller{Name: t.Name, Role: t.Role, Projects: t.Projects} }
+
 // Health is how a part of the installation fares.
 type Health string
 

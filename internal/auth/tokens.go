@@ -68,7 +68,7 @@ func (t Tokens) Revoke(name string) error {
 // Authenticate returns who holds a secret.
 func (t Tokens) Authenticate(secret string) (caller api.Caller, known bool, err error) {
 	token, known, err := t.Store.Token(Hash(secret))
-	return api.Caller{Name: token.Name, Role: token.Role, Projects: token.Projects}, known, err
+	return token.Caller(), known, err
 }
 
 // Hash needs no salt or stretching, since a secret is 128 random bits.

@@ -94,7 +94,7 @@ func edit(h home.Home, change func(*Config, string) (string, error)) (*Config, e
 		return nil, fmt.Errorf("%s is read-only; make it writable, or make the change where it comes from", s.file)
 	}
 	// The file is often a link into a dotfiles repository.
-	return updated, fsutil.Write(realPath(s.file), []byte(changed))
+	return updated, fsutil.Write(fsutil.RealPath(s.file), []byte(changed))
 }
 
 // withProject splices lines in where it can, because encoding the whole

@@ -132,9 +132,9 @@ func Find(projects []Project, ref string) (Project, error) {
 func (c *Config) ProjectAround(dir string) (Project, bool) {
 	var best Project
 	var bestPath string
-	dir = realPath(dir)
+	dir = fsutil.RealPath(dir)
 	for _, p := range c.ProjectList() {
-		if path := realPath(p.Path); fsutil.Within(path, dir) && len(path) > len(bestPath) {
+		if path := fsutil.RealPath(p.Path); fsutil.Within(path, dir) && len(path) > len(bestPath) {
 			best, bestPath = p, path
 		}
 	}
@@ -144,14 +144,7 @@ func (c *Config) ProjectAround(dir string) (Project, bool) {
 // ProjectAt returns the project whose folder is dir.
 func (c *Config) ProjectAt(dir string) (Project, bool) {
 	p, found := c.ProjectAround(dir)
-	return p, found && realPath(p.Path) == realPath(dir)
-}
-
-func realPath(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	return path
+	return p, found && fsutil.RealPath(p.Path) == fsutil.RealPath(dir)
 }
 
 // ProjectEnv returns a project's env with its ${NAME} references filled from host.

@@ -35,7 +35,7 @@ func compilePattern(given string) (*pattern, error) {
 	if len(given) > maxPattern {
 		return nil, api.Errorf(api.Limit, "pattern is over %d bytes; search for a part of it", maxPattern)
 	}
-	p, expr := &pattern{}, valid(strings.TrimRight(given, "\r\n"))
+	p, expr := &pattern{}, text.Valid(strings.TrimRight(given, "\r\n"))
 	p.literal, p.keepCase = []byte(expr), strings.ContainsFunc(expr, unicode.IsUpper)
 	parsed, err := syntax.Parse(expr, syntax.Perl)
 	if mistake, ok := errors.AsType[*syntax.Error](err); ok {
@@ -148,11 +148,11 @@ func lowerASCII(buf, content []byte) []byte {
 func excerpt(line []byte, matchStart int) string {
 	const limit, before = 300, 100
 	if len(line) <= limit {
-		return valid(string(line))
+		return text.Valid(string(line))
 	}
 	start := runeStart(line, max(0, min(matchStart-before, len(line)-limit)))
 	end := runeStart(line, min(len(line), start+limit+3))
-	shown := valid(string(line[start:end]))
+	shown := text.Valid(string(line[start:end]))
 	if start > 0 {
 		shown = "…" + shown
 	}

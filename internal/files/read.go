@@ -109,7 +109,7 @@ func readPage(data *io.SectionReader, found survey, req api.ReadFileRequest, rep
 		return err
 	}
 	page, complete := cutPage(window.text, room, at)
-	reply.Text = new(valid(page))
+	reply.Text = new(text.Valid(page))
 	if page != "" {
 		reply.StartLine, reply.EndLine = at.line, at.line+strings.Count(page[:len(page)-1], "\n")
 	}

@@ -92,7 +92,7 @@ func FuzzRead(f *testing.F) {
 			tk.Check(t, err)
 			fits(t, page)
 		}
-		tk.Equal(t, "the pages are the text", whole.String() == valid(doc.text), true)
+		tk.Equal(t, "the pages are the text", whole.String() == text.Valid(doc.text), true)
 	})
 }
 

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"io"
-	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
@@ -102,9 +101,6 @@ func (s source) offsetOfLine(line int) (int64, error) {
 	}
 	return offset, nil
 }
-
-// valid replaces each bad byte, so that a text does not depend on where it was cut.
-func valid(s string) string { return strings.Map(func(r rune) rune { return r }, s) }
 
 // runeStart returns the start of the character that holds the byte at i.
 func runeStart(content []byte, i int) int {

@@ -3,13 +3,10 @@ package files
 import (
 	"errors"
 	"io/fs"
-	"strings"
 
 	"github.com/deputy/deputy/internal/api"
 	"github.com/deputy/deputy/internal/text"
 )
-
-var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
 // Text is the start of a text file, as UTF-8 with \n line ends.
 type Text struct {
@@ -39,7 +36,7 @@ func (t *Tree) Text(given string, limit int) (Text, error) {
 	if doc.encoding == binary {
 		return Text{}, api.Errorf(api.InvalidArgument, "%s is not text; save it as UTF-8", text.Quote(name))
 	}
-	return Text{Path: p.path, Content: valid(lineEnds.Replace(doc.text)), Cut: p.info.Size() > int64(limit)}, nil
+	return Text{Path: p.path, Content: text.Valid(text.UnixLines(doc.text)), Cut: p.info.Size() > int64(limit)}, nil
 }
 
 // HiddenText is Text for a file that is hidden by its own name. The caller must show none of its secrets.

@@ -15,6 +15,14 @@ func Within(dir, path string) bool {
 	return path == dir || strings.HasPrefix(path, strings.TrimSuffix(dir, "/")+"/")
 }
 
+// RealPath returns a path without its links, or as it is if it leads nowhere.
+func RealPath(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	return path
+}
+
 // CopyFile copies a regular file with its permissions and modification time.
 func CopyFile(from, to string) error {
 	in, err := os.Open(from)

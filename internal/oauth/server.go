@@ -107,7 +107,7 @@ func (s *Server) Authenticate(secret string) (caller api.Caller, known bool, err
 	if _, live := grant.Access.Find(secret); !found || !live || grant.Resource != s.settings().PublicURL.Endpoint() {
 		return api.Caller{}, false, err
 	}
-	return api.Caller{Name: grant.Name, Role: grant.Role, Projects: grant.Projects}, true, nil
+	return grant.Caller(), true, nil
 }
 
 // checkResource refuses a request for a token that is meant for another server (RFC 8707).

@@ -26,19 +26,12 @@ type Library struct {
 
 // withheld reports whether dir, without its links, lies inside a withheld folder or around one.
 func (l Library) withheld(dir string) (inside, around bool) {
-	dir = withoutLinks(dir)
+	dir = fsutil.RealPath(dir)
 	for _, folder := range l.Withheld {
-		folder = withoutLinks(folder)
+		folder = fsutil.RealPath(folder)
 		inside, around = inside || fsutil.Within(folder, dir), around || fsutil.Within(dir, folder)
 	}
 	return inside, around
-}
-
-func withoutLinks(dir string) string {
-	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
-		return resolved
-	}
-	return dir
 }
 
 // list returns the absolute path of each SKILL.md.

@@ -56,8 +56,10 @@ func withNote(notes []string, note string) []string {
 
 // Open reports whether this is an external round that has been opened, and that no supervisor has begun to close.
 func (d Dir) Open() bool {
-	spec, err := d.Spec()
-	if err != nil || !spec.External || !d.Started() {
+	if !d.Started() {
+		return false
+	}
+	if spec, err := d.Spec(); err != nil || !spec.External {
 		return false
 	}
 	status, err := d.Status()

@@ -108,7 +108,7 @@ func (s *supervisor) noteWritten(command string, written map[string]string) (rew
 	if err != nil {
 		return nil, err
 	}
-	if s.status.CheckedTree = now.Tree; now.Tree == s.status.Changes.Tree {
+	if s.lastSeen, s.status.CheckedTree = now, now.Tree; now.Tree == s.status.Changes.Tree {
 		return nil, nil
 	}
 	edits, err := s.workspace.Trees().Edits(ctx, s.status.Changes.Tree, now.Tree, false)

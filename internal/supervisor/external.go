@@ -61,10 +61,8 @@ func (s *supervisor) closeRound(ctx context.Context) error {
 }
 
 func (s *supervisor) keepWatching() {
-	ctx, cancel := recordingContext()
-	defer cancel()
-	if now, err := s.workspace.Snapshot(ctx); err == nil {
-		_ = evidence.KeepWatching(s.workspace, s.dir, now) // then the next step watches from its own start
+	if s.lastSeen.Tree != "" {
+		_ = evidence.KeepWatching(s.workspace, s.dir, s.lastSeen) // then the next step watches from its own start
 	}
 }
 

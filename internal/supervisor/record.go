@@ -23,6 +23,7 @@ func (s *supervisor) recordChanges() error {
 	if err != nil {
 		return fmt.Errorf("cannot record the changes in %s: %w", s.workspace.Root, err)
 	}
+	s.lastSeen = result
 	if !s.unwatchedSince.IsZero() && s.workspace.InPlace() {
 		if err := s.doubtEditsAfter(ctx, s.unwatchedSince, result.Tree); err != nil {
 			return err

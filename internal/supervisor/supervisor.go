@@ -38,6 +38,7 @@ type supervisor struct {
 	runner    runners.Runner
 	workspace *workspace.Workspace
 	recorder  *evidence.Recorder
+	lastSeen  workspace.Snapshot // the result, or the files after the latest check
 	// unwatchedSince is set if nobody saw the earlier supervisor die.
 	unwatchedSince time.Time
 	rebuilt        bool        // the workspace was gone, and has been made again

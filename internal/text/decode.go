@@ -18,6 +18,9 @@ var errNotText = errors.New("this is not UTF-8, UTF-16 or GBK text; save it as U
 
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
+// UnixLines ends every line with \n.
+func UnixLines(s string) string { return lineEnds.Replace(s) }
+
 // Decode reads a file as editors save it (UTF-8 or UTF-16, with or without a
 // byte order mark, or GBK) and returns UTF-8 with \n line ends.
 func Decode(data []byte) (string, error) {
@@ -34,7 +37,7 @@ func Decode(data []byte) (string, error) {
 	if before, _, found := bytes.Cut(data, []byte{0}); found {
 		return "", fmt.Errorf("line %d holds a NUL character; remove it, or save it as UTF-8 text", 1+bytes.Count(before, []byte("\n")))
 	}
-	return lineEnds.Replace(strings.TrimLeft(string(data), "\ufeff")), nil
+	return UnixLines(strings.TrimLeft(string(data), "\ufeff")), nil
 }
 
 // Unfence removes the Markdown code fence around a whole text, as it comes

@@ -41,7 +41,7 @@ func (s Source) PageAt(offset int64, limit int) (Page, error) {
 	}
 	raw := Head(window[:cut], PageLimit)
 	next := offset + int64(len(raw))
-	return Page{Text: valid(raw), Next: next, More: next < end}, nil
+	return Page{Text: Valid(raw), Next: next, More: next < end}, nil
 }
 
 // LastPage returns at most limit bytes from the end, from a line start if there is one.
@@ -51,7 +51,7 @@ func (s Source) LastPage(limit int) (Page, error) {
 	if err != nil {
 		return Page{}, err
 	}
-	return Page{Text: valid(LastLines(window, min(limit, PageLimit))), Next: end}, nil
+	return Page{Text: Valid(LastLines(window, min(limit, PageLimit))), Next: end}, nil
 }
 
 // read returns up to n bytes, and the offset at which the readable text ends.
@@ -72,8 +72,8 @@ func (s Source) read(offset int64, n int) (window string, end int64, err error) 
 	return string(buf), end, nil
 }
 
-// valid replaces each bad byte, where strings.ToValidUTF8 replaces each run of
+// Valid replaces each bad byte, where strings.ToValidUTF8 replaces each run of
 // them: the text must not depend on where pages end.
-func valid(s string) string {
+func Valid(s string) string {
 	return strings.Map(func(r rune) rune { return r }, s)
 }
