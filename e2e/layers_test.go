@@ -11,7 +11,7 @@ import (
 
 // A package imports only from the layers below its own. Those not named here are the lowest.
 var layers = [][]string{
-	{"cmd/deputy", "cmd/deputy-fleet"},
+	{"cmd/deputy", "cmd/deputy-fleet", "bench"},
 	{"internal/daemon", "internal/demo", "internal/fleet/front", "internal/fleet/worker"},
 	{"internal/doctor", "internal/service", "internal/fleet", "store"},
 	{"mcp", "internal/client", "internal/terminal", "internal/oauth", "internal/web", "internal/schedule", "jobs"},

@@ -12,6 +12,7 @@ mypy_version=2.3.0
 rust_version=1.95.0
 temporal_version=1.7.0
 nodejs_version=22.22.3
+pueue_version=4.0.3
 
 tools=${XDG_CACHE_HOME:-$HOME/.cache}/deputy-dev
 skipped=()
@@ -52,6 +53,8 @@ need_ruff() { from_conda ruff $ruff_version || have ruff; }
 need_mypy() { from_conda mypy $mypy_version || have mypy; }
 need_bubblewrap() { from_system bwrap bubblewrap; }
 need_chromium() { from_system chromium; }
+need_task_spooler() { from_system tsp task-spooler; }
+need_pueue() { { from_conda pueue $pueue_version && PATH=$PATH:$tools/conda-pueue-$pueue_version/bin; } || have pueued; }
 need_temporal() { have temporal || package=temporalio-cli from_conda temporal $temporal_version; }
 
 # Puts Node.js 22 or newer on PATH as node22, so that node stays the machine's own.
