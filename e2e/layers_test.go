@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"os/exec"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -47,4 +48,20 @@ func TestDeputyDoesNotCarryTemporal(t *testing.T) {
 		tk.Check(t, err)
 		tk.Equal(t, program+" has the SDK", strings.Contains(string(out), "go.temporal.io/"), carries)
 	}
+}
+
+// Go decides the order by the imports, so a new one can put the relay behind the slowest library.
+func TestTheRelayTakesOverBeforeTheLibrariesStart(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux has a relay")
+	}
+	trace := func(args ...string) string {
+		out, _ := (&exec.Cmd{Path: binary, Args: args, Env: []string{"GODEBUG=inittrace=1"}}).CombinedOutput() // neither gets far
+		return string(out)
+	}
+	const slowest = "init github.com/santhosh-tekuri/jsonschema"
+	tk.Contains(t, trace("deputy", "version"), slowest)
+	relay := trace("/proc/self/fd/3", "confined")
+	tk.Contains(t, relay, "started only by a supervisor")
+	tk.Lacks(t, relay, slowest)
 }

@@ -11,7 +11,6 @@ import (
 	"github.com/deputy/deputy/internal/config"
 	"github.com/deputy/deputy/internal/facts"
 	"github.com/deputy/deputy/internal/home"
-	"github.com/deputy/deputy/internal/sandbox"
 	"github.com/deputy/deputy/internal/supervisor"
 	tk "github.com/deputy/deputy/internal/testkit"
 	"github.com/deputy/deputy/jobs"
@@ -20,16 +19,9 @@ import (
 
 // TestMain lets the test binary be a supervisor, as deputy's is.
 func TestMain(m *testing.M) {
-	var err error
-	switch {
-	case len(os.Args) == 3 && os.Args[1] == supervisor.Command:
-		err = supervisor.Main(os.Args[2])
-	case len(os.Args) == 2 && os.Args[1] == sandbox.RelayCommand:
-		err = sandbox.Relay()
-	default:
+	if len(os.Args) != 3 || os.Args[1] != supervisor.Command {
 		m.Run()
-	}
-	if err != nil {
+	} else if err := supervisor.Main(os.Args[2]); err != nil {
 		panic(err)
 	}
 }

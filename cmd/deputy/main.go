@@ -11,7 +11,6 @@ import (
 	"syscall"
 
 	"github.com/deputy/deputy/internal/api"
-	"github.com/deputy/deputy/internal/sandbox"
 	"github.com/deputy/deputy/internal/supervisor"
 	"github.com/deputy/deputy/internal/terminal"
 )
@@ -37,9 +36,6 @@ func misusef(format string, args ...any) error { return misuse{fmt.Errorf(format
 func main() {
 	if len(os.Args) == 3 && os.Args[1] == supervisor.Command {
 		os.Exit(exitCodeFor(supervisor.Main(os.Args[2])))
-	}
-	if len(os.Args) == 2 && os.Args[1] == sandbox.RelayCommand {
-		os.Exit(exitCodeFor(sandbox.Relay()))
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once

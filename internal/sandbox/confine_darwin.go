@@ -1,7 +1,6 @@
 package sandbox
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -60,6 +59,3 @@ func (*Confined) Exit(sandbox facts.Exit, _ bool) (facts.Exit, error) { return s
 
 // Close has nothing to release.
 func (*Confined) Close() {}
-
-// Relay is not needed on macOS.
-func Relay() error { return errors.New("this command is only for Linux") }

@@ -15,6 +15,7 @@ import (
 	"github.com/deputy/deputy/internal/environ"
 	"github.com/deputy/deputy/internal/facts"
 	"github.com/deputy/deputy/internal/proc"
+	"github.com/deputy/deputy/internal/sandbox/relay"
 	"github.com/deputy/deputy/internal/text"
 )
 
@@ -30,7 +31,7 @@ func Confine(program string, p Policy, cmd *exec.Cmd) (*Confined, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot prepare the sandbox: %w", err)
 	}
-	orders, err := json.Marshal(orders{Path: []byte(cmd.Path), Dir: []byte(cmd.Dir), Args: join(cmd.Args), Env: join(p.environment(cmd.Env))})
+	orders, err := json.Marshal(relay.Orders{Path: []byte(cmd.Path), Dir: []byte(cmd.Dir), Args: join(cmd.Args), Env: join(p.environment(cmd.Env))})
 	inMemory := func(content []byte) *os.File {
 		fd, failure := unix.MemfdCreate("deputy", unix.MFD_CLOEXEC)
 		file := os.NewFile(uintptr(fd), "memory")
@@ -50,7 +51,7 @@ func Confine(program string, p Policy, cmd *exec.Cmd) (*Confined, error) {
 	}
 	stderr, _ := cmd.Stderr.(*os.File)
 	cmd.ExtraFiles, cmd.Stderr = []*os.File{c.self, c.arguments, c.orders, c.report, stderr}, c.errors
-	cmd.Path, cmd.Args = program, []string{programName, "--args", fmt.Sprint(argumentsFD), fmt.Sprint("/proc/self/fd/", selfFD), RelayCommand}
+	cmd.Path, cmd.Args = program, []string{programName, "--args", fmt.Sprint(relay.ArgumentsFD), relay.Program, relay.Command}
 	// bubblewrap itself runs outside, where a variable such as LD_PRELOAD must not reach it.
 	cmd.Env = environ.Parse(cmd.Env).Pick(proc.MarkVariable).With(environ.Current().Pick("GORACE")).List()
 	return c, nil
@@ -58,15 +59,15 @@ func Confine(program string, p Policy, cmd *exec.Cmd) (*Confined, error) {
 
 // Exit returns how the command itself ended, or why it could not start, given how the sandbox ended.
 func (c *Confined) Exit(sandbox facts.Exit, stopped bool) (facts.Exit, error) {
-	var r report
+	var r relay.Report
 	for reports := json.NewDecoder(io.NewSectionReader(c.report, 0, 1<<10)); reports.Decode(&r) == nil; {
 		if r.Errno != 0 {
 			return facts.Exit{}, &fs.PathError{Op: "start", Path: c.program, Err: r.Errno}
 		}
 	}
 	switch {
-	case r.Exit != nil:
-		return *r.Exit, nil
+	case r.Ended != nil:
+		return proc.ExitOf(*r.Ended), nil
 	case r.Starting: // nothing else keeps the relay from reporting
 		return facts.Exit{Signal: unix.SignalName(unix.SIGKILL)}, nil
 	case stopped:
@@ -88,9 +89,4 @@ func join(words []string) []byte {
 		return nil
 	}
 	return []byte(strings.Join(words, "\x00") + "\x00")
-}
-
-func split(block []byte) []string {
-	words := strings.Split(string(block), "\x00")
-	return words[:len(words)-1]
 }

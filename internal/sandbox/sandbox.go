@@ -20,9 +20,6 @@ import (
 	"github.com/deputy/deputy/internal/text"
 )
 
-// RelayCommand is the hidden subcommand under which the binary must call Relay.
-const RelayCommand = "confined"
-
 const (
 	trialTime = 20 * time.Second
 	madeFile  = "made"

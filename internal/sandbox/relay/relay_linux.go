@@ -1,4 +1,4 @@
-package sandbox
+package relay
 
 import (
 	"encoding/json"
@@ -7,42 +7,52 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
+	"strings"
 	"syscall"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
-
-	"github.com/deputy/deputy/internal/facts"
-	"github.com/deputy/deputy/internal/proc"
 )
 
 // The descriptors that bubblewrap and the relay inherit.
 const (
 	selfFD = 3 + iota
-	argumentsFD
+	ArgumentsFD
 	ordersFD
 	reportFD
 	stderrFD
 )
 
-// orders are bytes, since JSON would mend a string that is not UTF-8.
-type orders struct{ Path, Dir, Args, Env []byte }
+// Program, which is selfFD, and Command start the relay.
+const Program, Command = "/proc/self/fd/3", "confined"
 
-// report is written before the start, and again after it has failed or the command has ended.
-type report struct {
+// Orders are bytes, since JSON would mend a string that is not UTF-8. Each word of Args and Env ends with NUL.
+type Orders struct{ Path, Dir, Args, Env []byte }
+
+// Report is written before the start, and again after it has failed or the command has ended.
+type Report struct {
 	Starting bool
-	Errno    syscall.Errno `json:",omitempty"`
-	Exit     *facts.Exit   `json:",omitempty"`
+	Errno    syscall.Errno    `json:",omitempty"`
+	Ended    *unix.WaitStatus `json:",omitempty"`
 }
 
-// Relay runs inside the sandbox, where it starts the command and reports how that ended.
-// bubblewrap would turn a signal into an exit code, and dies of the signal that asks the command to stop.
-func Relay() error {
+func init() {
+	if len(os.Args) != 2 || os.Args[0] != Program || os.Args[1] != Command {
+		return
+	}
+	if err := run(); err != nil {
+		fmt.Fprintln(os.Stderr, "deputy:", err)
+		os.Exit(1)
+	}
+	os.Exit(0)
+}
+
+func run() error {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP, syscall.SIGQUIT)
 	for fd := selfFD; fd <= stderrFD; fd++ {
 		syscall.CloseOnExec(fd)
 	}
-	var o orders
+	var o Orders
 	if err := json.NewDecoder(os.NewFile(ordersFD, "orders")).Decode(&o); err != nil {
 		return fmt.Errorf("this command is started only by a supervisor: %w", err)
 	}
@@ -54,7 +64,7 @@ func Relay() error {
 	closeAbstractSockets()
 
 	reports := json.NewEncoder(os.NewFile(reportFD, "report"))
-	if err := reports.Encode(report{Starting: true}); err != nil {
+	if err := reports.Encode(Report{Starting: true}); err != nil {
 		return err
 	}
 	pid, err := syscall.ForkExec(string(o.Path), split(o.Args), &syscall.ProcAttr{
@@ -62,13 +72,13 @@ func Relay() error {
 	})
 	if err != nil {
 		errno, _ := errors.AsType[syscall.Errno](err)
-		return errors.Join(err, reports.Encode(report{Errno: errno}))
+		return errors.Join(err, reports.Encode(Report{Errno: errno}))
 	}
 	var status unix.WaitStatus
 	for err = unix.EINTR; errors.Is(err, unix.EINTR); {
 		_, err = unix.Wait4(pid, &status, 0, nil)
 	}
-	return errors.Join(err, reports.Encode(report{Exit: new(proc.ExitOf(status))}))
+	return errors.Join(err, reports.Encode(Report{Ended: &status}))
 }
 
 // closeAbstractSockets cuts off the sockets that have no file to hide, such as some desktops'
@@ -80,4 +90,9 @@ func closeAbstractSockets() {
 		_, _, _ = unix.Syscall(unix.SYS_LANDLOCK_RESTRICT_SELF, ruleset, 0, 0)
 		_ = unix.Close(int(ruleset))
 	}
+}
+
+func split(block []byte) []string {
+	words := strings.Split(string(block), "\x00")
+	return words[:len(words)-1]
 }
