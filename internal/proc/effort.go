@@ -14,8 +14,13 @@ const (
 	idleIOPerSecond = 16 << 10
 )
 
-// EffortOf adds up this process's descendants and those that carry mark. It returns false if it cannot tell.
-func EffortOf(mark string) (Effort, bool) { return effortOf(family(mark, true)) }
+// EffortOf adds up this process's descendants, which carry mark. It returns false if it cannot tell.
+func EffortOf(mark string) (Effort, bool) {
+	if found, listed := descendants(); listed {
+		return effortOf(found)
+	}
+	return effortOf(family(mark, true))
+}
 
 // WorkedSince reports whether there was work between two readings. A fall means that a process has ended.
 func (e Effort) WorkedSince(before Effort, elapsed time.Duration) bool {

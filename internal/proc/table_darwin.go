@@ -44,3 +44,6 @@ func variable(pid int, name string) string {
 	block, _ := unix.SysctlRaw("kern.procargs2", pid)
 	return valueIn(block, name)
 }
+
+// descendants cannot be listed without the whole table.
+func descendants() (found []process, listed bool) { return nil, false }

@@ -56,3 +56,25 @@ func variable(pid int, name string) string {
 	env, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/environ") // another user's is not ours
 	return valueIn(env, name)
 }
+
+// descendants lists this process's, if the kernel can. It reads no other process:
+// if each of many supervisors read the whole table, they would keep a core busy.
+func descendants() (found []process, listed bool) {
+	if _, err := os.Stat("/proc/thread-self/children"); err != nil {
+		return nil, false
+	}
+	for pending := []int{os.Getpid()}; len(pending) > 0; pending = pending[1:] {
+		tasks := "/proc/" + strconv.Itoa(pending[0]) + "/task/"
+		threads, _ := os.ReadDir(tasks) // it may have ended
+		for _, thread := range threads {
+			children, _ := os.ReadFile(tasks + thread.Name() + "/children")
+			for child := range strings.FieldsSeq(string(children)) {
+				pid, _ := strconv.Atoi(child)
+				if e, alive := lookUp(pid); alive {
+					found, pending = append(found, e.process), append(pending, pid)
+				}
+			}
+		}
+	}
+	return found, true
+}
