@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -38,9 +39,12 @@ type recording struct {
 // record writes a tree of the listed files, the tracked ones and those of the
 // base, which count even where a rule ignores them. In a result, what the base had
 // to omit stays omitted, or it would look like the agent's creation.
-func (w *Workspace) record(ctx context.Context, found listing, isResult bool) (Snapshot, error) {
+func (w *Workspace) record(ctx context.Context, list func() (listing, error), isResult bool) (Snapshot, error) {
 	r := &recording{Workspace: w, isResult: isResult, held: map[string]bool{}, inBase: map[string]string{}, wanted: map[string]bool{}, omitted: omissions{}, sizes: map[string]int64{}}
-	if err := r.readIndex(ctx); err != nil {
+	var reading errgroup.Group
+	reading.Go(func() error { return r.readIndex(ctx) })
+	found, err := list()
+	if err := cmp.Or(err, reading.Wait()); err != nil {
 		return Snapshot{}, err
 	}
 	for file, before := range w.Base.Omitted {

@@ -35,11 +35,11 @@ type repoAtBase struct {
 // Snapshot records the files as they are now. A file counts if the ignore
 // rules of the base or of now let it through, or if git was made to track it.
 func (w *Workspace) Snapshot(ctx context.Context) (snapshot Snapshot, err error) {
-	err = w.retry(func() error {
-		found, err := w.walk(func(prefix string) (listing, error) { return w.listForResult(ctx, prefix) })
-		if err == nil {
-			snapshot, err = w.record(ctx, found, true)
-		}
+	list := func() (listing, error) {
+		return w.walk(func(prefix string) (listing, error) { return w.listForResult(ctx, prefix) })
+	}
+	err = w.retry(func() (err error) {
+		snapshot, err = w.record(ctx, list, true)
 		return err
 	})
 	return snapshot, err
@@ -89,42 +89,50 @@ func (w *Workspace) trackedNow(ctx context.Context, prefix string) []string {
 // baseline records the files that git would, and fixes the ignore rules for
 // later snapshots. It returns the repositories that it met, the top one first.
 func (w *Workspace) baseline(ctx context.Context, top *repo) (repos []*repo, err error) {
+	var found listing
 	err = w.retry(func() error {
-		var submodules []string
-		repos, w.Repos = nil, map[string]repoAtBase{}
-		found, err := w.walk(func(prefix string) (found listing, err error) {
-			r := top
-			if prefix != "" {
-				if r, err = inspect(ctx, w.Root, prefix); err != nil {
-					return found, err
-				}
-			}
-			outer := r.outerRules()
-			found, err = w.listNow(ctx, prefix, outer)
-			w.Repos[prefix] = repoAtBase{OuterRules: outer, TreeRules: w.treeRules(prefix, found)}
-			repos, found.tracked = append(repos, r), r.tracked
-			for path := range r.submodules {
-				found.nested, submodules = append(found.nested, path+"/"), append(submodules, path+"/")
-			}
+		base, err := w.record(ctx, func() (_ listing, err error) {
+			found, repos, err = w.listForBase(ctx, top)
 			return found, err
-		})
-		if err != nil {
-			return err
+		}, false)
+		if err == nil {
+			w.Base, w.Origin = base, cmp.Or(w.Origin, base.Tree)
 		}
-		base, err := w.record(ctx, found, false)
-		if err != nil {
-			return err
-		}
-		for _, dir := range submodules {
-			if entries, err := os.ReadDir(filepath.Join(w.Root, dir)); err == nil && len(entries) == 0 {
-				base.Omitted[dir] = omission{Reason: facts.EmptySubmodule}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	for _, r := range repos {
+		for path := range r.submodules {
+			if entries, err := os.ReadDir(filepath.Join(w.Root, path)); err == nil && len(entries) == 0 {
+				w.Base.Omitted[path+"/"] = omission{Reason: facts.EmptySubmodule}
 			}
 		}
-		w.Base, w.Origin = base, cmp.Or(w.Origin, base.Tree)
-		w.Ignored, w.HiddenRules = w.identify(found), append(w.HiddenRules, found.hiddenRules...)
-		return nil
+	}
+	w.Ignored, w.HiddenRules = w.identify(found), append(w.HiddenRules, found.hiddenRules...)
+	return repos, nil
+}
+
+func (w *Workspace) listForBase(ctx context.Context, top *repo) (all listing, repos []*repo, err error) {
+	w.Repos = map[string]repoAtBase{}
+	all, err = w.walk(func(prefix string) (found listing, err error) {
+		r := top
+		if prefix != "" {
+			if r, err = inspect(ctx, w.Root, prefix); err != nil {
+				return found, err
+			}
+		}
+		outer := r.outerRules()
+		found, err = w.listNow(ctx, prefix, outer)
+		w.Repos[prefix] = repoAtBase{OuterRules: outer, TreeRules: w.treeRules(prefix, found)}
+		repos, found.tracked = append(repos, r), r.tracked
+		for path := range r.submodules {
+			found.nested = append(found.nested, path+"/")
+		}
+		return found, err
 	})
-	return repos, err
+	return all, repos, err
 }
 
 func (w *Workspace) retry(attempt func() error) error {
