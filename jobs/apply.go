@@ -118,7 +118,7 @@ func (s *Service) deliver(ctx context.Context, run Run, change func(context.Cont
 	defer lock.Close()
 	for _, id := range s.queue.occupants(w.Source) {
 		if other, err := s.run(id); err != nil || other.atWork() {
-			return run, api.Errorf(api.Busy, "run %s is working in the project's folder; wait for it or cancel it, and try again", id[:minPrefix])
+			return run, api.Errorf(api.Busy, "run %s is working in the project's folder; wait for it or cancel it, and try again", id[:api.MinPrefix])
 		}
 	}
 	// A caller that hangs up must not stop it halfway.

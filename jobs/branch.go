@@ -32,7 +32,7 @@ func (d *delivery) toBranch(ctx context.Context, req api.ApplyRequest) error {
 	if last := d.run.lastApplication(onBranch("")); last != nil {
 		name = cmp.Or(name, last.Branch)
 	}
-	if name = cmp.Or(name, "deputy/"+d.run.ID[:minPrefix]); !d.repo().ValidBranch(ctx, name) {
+	if name = cmp.Or(name, "deputy/"+d.run.ID[:api.MinPrefix]); !d.repo().ValidBranch(ctx, name) {
 		return api.Errorf(api.InvalidArgument, "%s cannot be the name of a branch; write it like fix/login-timeout", text.Quote(name))
 	}
 	if !req.Push {

@@ -80,7 +80,7 @@ func (s *Service) insist(ctx context.Context, run Run) {
 
 func (r *Run) mayCancel(req api.CancelRequest) error {
 	if last := r.lastApplication(anywhere); req.Discard && !r.Discarded && r.State.Done() && last != nil && last.Tree == r.tree() {
-		return api.Errorf(api.Conflict, "the work has been applied; the user takes it back with `deputy apply --undo %s`", r.ID[:minPrefix])
+		return api.Errorf(api.Conflict, "the work has been applied; the user takes it back with `deputy apply --undo %s`", r.ID[:api.MinPrefix])
 	}
 	return r.inRound(req.Round)
 }

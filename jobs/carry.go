@@ -159,35 +159,43 @@ func (s *Service) launch(t *ticket, lock *os.File, earlier int) (reap func(), er
 		return nil, err
 	}
 	dir := s.stepDir(run)
-	var envs round.Environments
-	switch {
-	case earlier == maxLaunches:
+	if earlier == maxLaunches {
 		crash, _ := os.ReadFile(dir.Log(supervisor.LogName))
 		return nil, fmt.Errorf("%w: %d died. %s", errNoSupervisor, earlier, text.Line(string(crash), 1000))
+	}
+	return supervisor.Launch(dir, lock, func() (round.Environments, error) {
+		envs, err := s.instruct(t, run)
+		if err != nil {
+			return envs, err
+		}
+		if earlier > 0 || t.salvaging.Load() {
+			s.log.Warn("a supervisor has died; starting another", "run", run.ID, "round", run.Round, "agent_started", dir.Started())
+		}
+		known := s.secretsAround(run.ProjectID)
+		known.Add(envs.AllSecrets()...)
+		envs.Secrets = known.Known()
+		t.launched.Store(int64(awake.Now()))
+		return envs, nil
+	})
+}
+
+// instruct writes the orders that a step still lacks, and returns the environments that its next supervisor needs.
+func (s *Service) instruct(t *ticket, run Run) (envs round.Environments, err error) {
+	switch dir := s.stepDir(run); {
 	case dir.Open():
-		if envs, err = s.environmentsFor(t, run); err != nil && run.ending().State == facts.Finished { // only checks need them
-			return nil, err
+		if envs, err = s.environmentsFor(t, run); run.ending().State != facts.Finished { // only checks need them
+			err = nil
 		}
 	case dir.Started(): // only to salvage, which needs nothing but the secrets, and where the logins are
 		envs.Agent = s.env.Pick("HOME", "CODEX_HOME", "CLAUDE_CONFIG_DIR")
 	case run.State != facts.Preparing && run.Unverified == nil: // a verification can simply be repeated
-		return nil, fmt.Errorf("the run was %s, but its files in %s are gone", run.State, dir)
+		err = fmt.Errorf("the run was %s, but its files in %s are gone", run.State, dir)
 	default:
-		if envs, err = s.environmentsFor(t, run); err != nil {
-			return nil, err
-		}
-		if err := s.writeOrders(run); err != nil {
-			return nil, err
+		if envs, err = s.environmentsFor(t, run); err == nil {
+			err = s.writeOrders(run)
 		}
 	}
-	if earlier > 0 || t.salvaging.Load() {
-		s.log.Warn("a supervisor has died; starting another", "run", run.ID, "round", run.Round, "agent_started", dir.Started())
-	}
-	known := s.secretsAround(run.ProjectID)
-	known.Add(envs.AllSecrets()...)
-	envs.Secrets = known.Known()
-	t.launched.Store(int64(awake.Now()))
-	return supervisor.Launch(dir, lock, envs)
+	return envs, err
 }
 
 func (s *Service) environmentsFor(t *ticket, run Run) (round.Environments, error) {

@@ -108,7 +108,7 @@ func (s *Service) admitDirect(run Run) error {
 }
 
 func (r *Run) occupies() string {
-	return "run " + r.ID[:minPrefix] + " (" + r.Agent + ") is working on the same files"
+	return "run " + r.ID[:api.MinPrefix] + " (" + r.Agent + ") is working on the same files"
 }
 
 func (r *Run) howToFree() string {

@@ -8,8 +8,6 @@ import (
 	"github.com/deputy/deputy/internal/facts"
 )
 
-const minPrefix = api.MinPrefix
-
 // lookUp authorizes a call and finds its run.
 func (s *Service) lookUp(ctx context.Context, op, ref string) (Run, error) {
 	caller, err := s.traffic.Authorize(ctx, op)

@@ -120,7 +120,7 @@ func answerOf(caller api.Caller, kind string, req api.AnswerRequest) (answer rou
 }
 
 func (r *Run) approveCommand() string {
-	return "deputy answer " + r.ID[:minPrefix] + " --approve --request " + r.Request.ID
+	return "deputy answer " + r.ID[:api.MinPrefix] + " --approve --request " + r.Request.ID
 }
 
 // requestText is the whole of what the run waits with.

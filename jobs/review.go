@@ -45,7 +45,7 @@ func validReview(req api.ReviewRequest) error {
 	switch {
 	case !slices.Contains(facts.Verdicts, req.Verdict):
 		return api.Errorf(api.InvalidArgument, "unknown verdict %s; %s", text.Quote(req.Verdict), text.Choices(req.Verdict, facts.Verdicts))
-	case len(strings.TrimSpace(req.Tree)) < minPrefix:
+	case len(strings.TrimSpace(req.Tree)) < api.MinPrefix:
 		return api.Errorf(api.InvalidArgument, "tree is missing or too short; give the tree of the evidence that you read")
 	case len(req.Notes) > maxNotes:
 		return api.Errorf(api.Limit, "notes has %d bytes, and the limit is 64 KB; shorten it", len(req.Notes))

@@ -43,7 +43,7 @@ type Filter struct {
 	ProjectID string
 	State     string
 	Key       string
-	Untidy    bool   // only done runs that still have a workspace or logs; it goes with no other field
+	Untidy    bool   // only done runs that still have a workspace or logs; it goes with none of the above
 	Before    uint64 // only runs with a lower Seq
 	Limit     int
 }

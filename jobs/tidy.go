@@ -20,15 +20,28 @@ import (
 // tidyDone removes the workspaces and logs that done runs no longer need. Their
 // records, diffs, evidence and snapshots stay, and from those a workspace can be made again.
 func (p *pass) tidyDone() {
-	runs, err := p.store.ListRuns(Filter{Untidy: true})
-	p.fail("", err)
-	for _, run := range readable(runs) {
+	for run := range p.untidy {
 		if p.ctx.Err() != nil {
 			return
 		}
-		if p.expired(run) || (p.sparesWorkspace(run) && fsutil.Exists(p.home.WorkspaceDir(run.ID))) {
+		if run.Damage == nil && (p.expired(run) || (p.sparesWorkspace(run) && fsutil.Exists(p.home.WorkspaceDir(run.ID)))) {
 			p.tidy(run.ID)
 			p.emptyTrash()
+		}
+	}
+}
+
+// untidy reads a few runs at a time, so that the daemon's memory does not grow with their number.
+func (p *pass) untidy(yield func(Run) bool) {
+	for next := (Filter{Untidy: true, Limit: 20}); ; {
+		runs, err := p.store.ListRuns(next)
+		if p.fail("", err); len(runs) == 0 {
+			return
+		}
+		for _, run := range runs {
+			if next.Before = run.Seq; !yield(run) {
+				return
+			}
 		}
 	}
 }

@@ -101,7 +101,7 @@ func (s *Service) whyQueued(run Run) string {
 	case s.settings.LastGood().MaxParallel == 0:
 		return "waiting for the mistake in the settings to be mended"
 	case blockedBy != "":
-		return fmt.Sprintf("waiting for run %s, which works in the same folder", blockedBy[:minPrefix])
+		return fmt.Sprintf("waiting for run %s, which works in the same folder", blockedBy[:api.MinPrefix])
 	default:
 		return fmt.Sprintf("waiting for a free slot, behind %s", text.Count(ahead, "queued run"))
 	}

@@ -73,10 +73,10 @@ func Start(dir round.Dir, spec round.Spec, envs round.Environments) error {
 	if status, err := dir.Status(); err != nil || status.State.Done() || dir.Started() {
 		return err
 	}
-	if err := dir.WriteSpec(spec, "", ""); err != nil {
+	if err := dir.WriteSpec(spec, "", ""); err != nil { // first: Await takes a command without orders for one that never started
 		return err
 	}
-	reap, err := supervisor.Launch(dir, lock, envs)
+	reap, err := supervisor.Launch(dir, lock, func() (round.Environments, error) { return envs, nil })
 	if err == nil {
 		go reap()
 	}

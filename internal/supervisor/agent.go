@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"sync"
 	"time"
 
@@ -23,6 +24,8 @@ import (
 const (
 	maxClaim        = 4 << 10
 	maxCrowdedPause = 16 * time.Second
+	// settleTime is when the memory that the snapshot took is given back. A waiting supervisor allocates too little to collect it soon.
+	settleTime = time.Second
 )
 
 // follower reads an agent's output as it comes.
@@ -141,6 +144,7 @@ func (s *supervisor) startAgent(ctx context.Context, a agent) (runners.Report, e
 	defer stop()
 	f := &follower{supervisor: s, reader: s.runner.NewReader(a.cmd.Dir, s.activity.Add), linger: time.AfterFunc(s.spec.ExitGrace, stop)}
 	f.linger.Stop()
+	defer time.AfterFunc(settleTime, debug.FreeOSMemory).Stop()
 	start := s.desk.workClock()
 	result, err := f.run(running, a, &stream{f, stdout, f.reader.Stdout}, &stream{f, stderr, f.reader.Stderr})
 	interruption := context.Cause(ctx)

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"syscall"
@@ -43,14 +44,10 @@ func Kill(dir round.Dir) error {
 func Cancel(dir round.Dir) { proc.SignalAll(ownVariable, string(dir), cancelSignal) }
 
 // Launch starts a supervisor for dir in a session of its own and hands it the
-// round's lock, so that the lock is never free in between. Call the returned
-// function once it has ended, to reap it.
-func Launch(dir round.Dir, lock *os.File, envs round.Environments) (reap func(), err error) {
+// round's lock, so that the lock is never free in between. While it starts, orders
+// completes the folder. Call the returned function once it has ended, to reap it.
+func Launch(dir round.Dir, lock *os.File, orders func() (round.Environments, error)) (reap func(), err error) {
 	program, err := proc.Executable()
-	if err != nil {
-		return nil, err
-	}
-	input, err := json.Marshal(envs)
 	if err != nil {
 		return nil, err
 	}
@@ -77,22 +74,35 @@ func Launch(dir round.Dir, lock *os.File, envs round.Environments) (reap func(),
 	if err != nil {
 		return nil, fmt.Errorf("cannot start a supervisor: %w", err)
 	}
+	reap = func() { _ = cmd.Wait() } // the round's folder says how it went
+	envs, err := orders()
+	if err != nil {
+		stdin.Close()
+		reap()
+		return nil, err
+	}
 	// Not in the background, where a daemon that is stopping would leave it unwritten.
-	_, _ = stdin.Write(input) // a supervisor that lacks it ends, and says so
+	_ = json.NewEncoder(stdin).Encode(envs) // a supervisor that lacks it ends, and another is started
 	stdin.Close()
 	crash.Point("launched a supervisor")
-	return func() { _ = cmd.Wait() }, nil // the round's folder says how it went
+	return reap, nil
 }
+
+// errCalledOff means that the daemon could not complete the orders, or died before it had.
+var errCalledOff = errors.New("called off")
 
 // inherit takes over from Launch.
 func inherit() (envs round.Environments, err error) {
 	// A child that kept the lock would make a dead supervisor look alive.
 	syscall.CloseOnExec(lockFD)
 	syscall.CloseOnExec(bellFD)
-	if err := errors.Join(syscall.SetNonblock(bellFD, true), json.NewDecoder(os.Stdin).Decode(&envs)); err != nil {
+	if err := syscall.SetNonblock(bellFD, true); err != nil {
 		return envs, fmt.Errorf("a supervisor is started only by the daemon: %w", err)
 	}
-	return envs, nil
+	if err = json.NewDecoder(os.Stdin).Decode(&envs); errors.Is(err, io.EOF) {
+		err = errCalledOff
+	}
+	return envs, err
 }
 
 // ring wakes the daemon. If none listens, the next one reads the status anyway.

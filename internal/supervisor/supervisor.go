@@ -62,7 +62,9 @@ func (e ending) Error() string { return e.reason }
 // before, it only salvages what an earlier supervisor left.
 func Main(path string) error {
 	envs, err := inherit()
-	if err != nil {
+	if errors.Is(err, errCalledOff) {
+		return nil
+	} else if err != nil {
 		return err
 	}
 	dir := round.Dir(path)
