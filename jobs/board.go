@@ -72,21 +72,6 @@ func (s *Service) awaitOtherMark(ctx context.Context, known string) string {
 	return s.waiters.currentMark()
 }
 
-// recentAndUnfinished returns the runs that may still be open, newest first.
-func (s *Service) recentAndUnfinished(projectID string) (runs []Run, err error) {
-	states := []facts.State{""} // any
-	states = append(states, slices.DeleteFunc(slices.Clone(facts.States), facts.State.Done)...)
-	for _, state := range states {
-		some, err := s.store.ListRuns(Filter{ProjectID: projectID, State: string(state), Limit: openRunsWindow})
-		if err != nil {
-			return nil, err
-		}
-		runs = append(runs, readable(some)...)
-	}
-	slices.SortFunc(runs, func(a, b Run) int { return cmp.Compare(b.Seq, a.Seq) })
-	return slices.CompactFunc(runs, func(a, b Run) bool { return a.Seq == b.Seq }), nil
-}
-
 // needs says what a person has to do next, or is empty.
 func (r *Run) needs() string {
 	switch {

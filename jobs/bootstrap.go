@@ -25,7 +25,7 @@ func (s *Service) Bootstrap(ctx context.Context, req api.BootstrapRequest) (api.
 		return api.Bootstrap{}, err
 	}
 	p := project.Project{ID: found.ID, Root: s.projectFiles(found), Skills: s.library(c, caller), Checks: found.Checks, Direct: found.Direct}
-	p.Root.Secrets = s.secretsAround(found.ID)
+	p.Root.Secrets = s.SecretsOf(found.ID)
 	if req.Cursor == "" {
 		if p.OpenRuns, err = s.openRuns(found.ID); err != nil {
 			return api.Bootstrap{}, err

@@ -3,8 +3,6 @@ package jobs
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"fmt"
 	"strings"
 	"time"
 
@@ -53,12 +51,6 @@ func (s *Service) RunCommand(ctx context.Context, req api.RunCommandRequest) (ap
 		return api.Command{}, err
 	}
 	return s.commandView(ctx, run, id, status, replayed)
-}
-
-// idOfKey names what a key has made within its run.
-func idOfKey(key string) string {
-	sum := sha256.Sum256([]byte(key))
-	return fmt.Sprintf("%x", sum[:6])
 }
 
 func validCommand(req api.RunCommandRequest) error {

@@ -62,7 +62,7 @@ func (s *Service) create(ctx context.Context, caller api.Caller, req api.PlaceRe
 	}
 	runs, envs, err := s.admit(ctx, c.In(project), project, req.Brief, run, first)
 	if err == nil {
-		err = s.adopt(runs, req)
+		err = s.nameAsPlaced(runs, req)
 	}
 	if err != nil {
 		return run, false, err

@@ -140,7 +140,7 @@ func (e *editing) root(run Run) (files.Root, error) {
 		return files.Root{}, err
 	}
 	root, intact := e.workspaceFiles(w)
-	root.Secrets = e.secretsAround(run.ProjectID)
+	root.Secrets = e.SecretsOf(run.ProjectID)
 	if !intact {
 		return root, api.Errorf(api.Unavailable, "the run's folder %s is gone; cancel the run, and follow up or dispatch again", w.Root)
 	}

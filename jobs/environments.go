@@ -1,12 +1,16 @@
 package jobs
 
 import (
+	"errors"
 	"fmt"
 
+	"github.com/deputy/deputy/internal/api"
 	"github.com/deputy/deputy/internal/config"
+	"github.com/deputy/deputy/internal/equipment"
 	"github.com/deputy/deputy/internal/outfit"
 	"github.com/deputy/deputy/internal/round"
 	"github.com/deputy/deputy/internal/text"
+	"github.com/deputy/deputy/internal/yamldoc"
 )
 
 // environmentsOf resolves a step's environments from today's settings, since they are never stored.
@@ -44,4 +48,13 @@ func (s *Service) environments(c *config.Config, project config.Project, agent c
 	}
 	envs.Equipment, err = s.equip(c, project, agent)
 	return envs, err
+}
+
+// equip resolves what an agent gets in a project.
+func (s *Service) equip(c *config.Config, project config.Project, agent config.Agent) (equipment.Set, error) {
+	set, err := outfit.Resolve(s.ctx, c, project, agent, s.env)
+	if errors.As(err, new(*yamldoc.Error)) {
+		err = api.Errorf(api.InvalidArgument, "the profile of agent %s has a mistake: %v", agent.Name, err)
+	}
+	return set, err
 }

@@ -27,7 +27,7 @@ func (s *Service) Evidence(ctx context.Context, req api.EvidenceRequest) (api.Ev
 	if err != nil {
 		return api.Evidence{}, err
 	}
-	secrets := s.secretsAround(run.ProjectID)
+	secrets := s.SecretsOf(run.ProjectID)
 	e := api.Evidence{RunID: run.ID, Round: n, Part: req.Part, State: w.State, Done: w.State.Done()}
 	if changes := w.result().Changes; changes != nil {
 		e.Tree = changes.Tree

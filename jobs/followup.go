@@ -3,9 +3,7 @@ package jobs
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/deputy/deputy/internal/api"
@@ -85,66 +83,4 @@ func validMaxRounds(asked int, c *config.Config) error {
 		return api.Errorf(api.Limit, "max_rounds is %d, and the owner's max_rounds_limit is %d; ask for fewer", asked, c.MaxRoundsLimit)
 	}
 	return nil
-}
-
-// once makes the change that admit returns, unless the request's key shows that it has been made.
-func (s *Service) once(ctx context.Context, op, ref string, request event, admit func(context.Context, Run, event) (func(*Run) bool, error)) (api.Dispatched, error) {
-	ctx, cancel := context.WithTimeout(ctx, api.MaxWait)
-	defer cancel()
-	var replayed bool
-	run, err := withTurn(ctx, s, op, ref, func(ctx context.Context, run Run) (_ Run, err error) {
-		caller := api.CallerOf(ctx)
-		if err := cmp.Or(caller.Drives(run.Agent), api.RequireKey(request.Key)); err != nil {
-			return run, err
-		}
-		if replayed, err = s.replayed(run, request); replayed || err != nil {
-			return run, err
-		}
-		request.By = caller.Name
-		change, err := admit(ctx, run, request)
-		if err != nil {
-			return run, err
-		}
-		release, err := s.admitSteps(s.settings.LastGood(), 1)
-		if err != nil {
-			return run, err
-		}
-		defer release()
-		return s.update(run.ID, func(r *Run) bool {
-			r.HasExecutor = r.HasExecutor || caller.Role == api.Executor
-			return change(r)
-		})
-	})
-	if err != nil {
-		return api.Dispatched{}, err
-	}
-	return api.Dispatched{Run: s.view(s.awaitOpen(ctx, run)), Replayed: replayed}, nil
-}
-
-// fingerprint identifies a request whose fields are left out when empty.
-func fingerprint(op string, request any) string {
-	encoded, _ := api.Encode(request) // plain data
-	return fmt.Sprintf("%s-%x", op, sha256.Sum256(encoded))
-}
-
-// settingsFor returns today's settings, and the run's own.
-func (s *Service) settingsFor(run Run) (c *config.Config, project config.Project, o order, err error) {
-	if c, err = s.currentSettings(); err != nil {
-		return nil, project, o, err
-	}
-	if project, err = config.Find(c.ProjectList(), run.ProjectID); err != nil {
-		return nil, project, o, api.Errorf(api.NotFound, "the run's project %s has left the settings; the owner can register it again under its old name", text.Quote(run.ProjectName))
-	}
-	o, err = s.order(run.ID)
-	return c.In(project), project, o, err
-}
-
-func withoutRepeats(lists ...[]string) (all []string) {
-	seen := map[string]bool{"": true}
-	for _, item := range slices.Concat(lists...) {
-		if !seen[item] {
-			all, seen[item] = append(all, item), true
-		}
-	}
-	return all
 }

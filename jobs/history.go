@@ -6,7 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/deputy/deputy/internal/api"
 	"github.com/deputy/deputy/internal/facts"
 	"github.com/deputy/deputy/internal/text"
 )
@@ -99,22 +98,6 @@ func (s *Service) history(id string) ([]event, error) {
 		}
 	}
 	return events, err
-}
-
-// replayed reports whether a request's key was used for the same request before.
-func (s *Service) replayed(run Run, request event) (bool, error) {
-	events, err := s.history(run.ID)
-	for _, e := range events {
-		if e.Key != request.Key {
-			continue
-		}
-		if e.Fingerprint != request.Fingerprint {
-			return false, api.Errorf(api.Conflict, "idempotency_key %s belongs to a different request, the %s of round %d of run %s; use a new key",
-				text.Quote(e.Key), e.Kind, e.Round, run.ID)
-		}
-		return true, nil
-	}
-	return false, err
 }
 
 // historyText indents what people wrote, so that it cannot pose as an entry.

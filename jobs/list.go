@@ -3,6 +3,7 @@ package jobs
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,6 +11,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/deputy/deputy/internal/api"
+	"github.com/deputy/deputy/internal/facts"
 	"github.com/deputy/deputy/internal/paging"
 	"github.com/deputy/deputy/internal/text"
 )
@@ -49,7 +51,7 @@ func (s *Service) ListRuns(ctx context.Context, req api.ListRunsRequest) (api.Ru
 		}
 		runs = append(runs, some...)
 	}
-	slices.SortFunc(runs, func(a, b Run) int { return cmp.Compare(b.Seq, a.Seq) })
+	slices.SortFunc(runs, newestFirst)
 
 	p, _ := paging.New("", list)
 	for i, run := range runs {
@@ -90,3 +92,40 @@ func (r *Run) listed() api.ListedRun {
 	}
 	return listed
 }
+
+// unfinished returns the runs that are not done, oldest first.
+func (s *Service) unfinished() ([]Run, error) {
+	runs, err := s.inStates(Filter{}, unfinishedStates())
+	slices.Reverse(runs)
+	return runs, err
+}
+
+// recentAndUnfinished returns the runs that may still be open, newest first.
+func (s *Service) recentAndUnfinished(projectID string) ([]Run, error) {
+	const anyState = ""
+	return s.inStates(Filter{ProjectID: projectID, Limit: openRunsWindow}, slices.Insert(unfinishedStates(), 0, anyState))
+}
+
+func unfinishedStates() []facts.State {
+	return slices.DeleteFunc(slices.Clone(facts.States), facts.State.Done)
+}
+
+// inStates joins the lists of some states, newest first. It leaves out damaged records, with which nothing can be done.
+func (s *Service) inStates(f Filter, states []facts.State) ([]Run, error) {
+	bySeq := map[uint64]Run{} // a run that moves on meanwhile is listed under two states
+	for _, state := range states {
+		f.State = string(state)
+		some, err := s.store.ListRuns(f)
+		if err != nil {
+			return nil, err
+		}
+		for _, run := range some {
+			if run.Damage == nil {
+				bySeq[run.Seq] = run
+			}
+		}
+	}
+	return slices.SortedFunc(maps.Values(bySeq), newestFirst), nil
+}
+
+func newestFirst(a, b Run) int { return cmp.Compare(b.Seq, a.Seq) }

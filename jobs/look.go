@@ -89,7 +89,7 @@ func (s *Service) recordDrift(ctx context.Context, run Run, w *workspace.Workspa
 		return nil, err
 	}
 	status.Caveats = nil
-	recorder := evidence.Recorder{Workspace: w, Dir: dir, Spec: spec, Status: &status, Secrets: s.secretsAround(run.ProjectID)}
+	recorder := evidence.Recorder{Workspace: w, Dir: dir, Spec: spec, Status: &status, Secrets: s.SecretsOf(run.ProjectID)}
 	if err := recorder.RecordDiff(ctx, now); err != nil {
 		return nil, err
 	}

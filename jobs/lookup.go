@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/google/uuid"
+
 	"github.com/deputy/deputy/internal/api"
 	"github.com/deputy/deputy/internal/facts"
 )
@@ -82,4 +84,10 @@ func (r *Run) hasEvidence() error {
 		return api.Errorf(api.Conflict, "the run ended as %s with no recorded files; call verify to record them, or follow_up to try again", r.State)
 	}
 	return nil
+}
+
+// isRunID takes a UUID only as deputy writes one.
+func isRunID(id string) bool {
+	parsed, err := uuid.Parse(id)
+	return err == nil && parsed.String() == id
 }

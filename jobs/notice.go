@@ -6,7 +6,6 @@ import (
 
 	"github.com/deputy/deputy/internal/api"
 	"github.com/deputy/deputy/internal/facts"
-	"github.com/deputy/deputy/internal/redact"
 )
 
 // NoticeSince returns what people want to hear of a change, for a store to write in
@@ -52,6 +51,3 @@ func (r *Run) newsSince(before *Run) string {
 	}
 	return api.RunWaiting
 }
-
-// SecretsOf returns what masks the replies, once it has learnt from a project's files.
-func (s *Service) SecretsOf(projectID string) *redact.Masker { return s.secretsAround(projectID) }

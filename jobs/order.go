@@ -163,3 +163,13 @@ func (s *Service) setLimits(spec *round.Spec, run Run) {
 	spec.MaxLogSize, spec.MaxSnapshotSize, spec.ApprovalTimeout = int64(c.MaxLogSize), int64(c.MaxSnapshotSize), time.Duration(c.ApprovalTimeout)
 	spec.Sandbox = c.SandboxFor(run.ID, project, s.env)
 }
+
+func withoutRepeats(lists ...[]string) (all []string) {
+	seen := map[string]bool{"": true}
+	for _, item := range slices.Concat(lists...) {
+		if !seen[item] {
+			all, seen[item] = append(all, item), true
+		}
+	}
+	return all
+}

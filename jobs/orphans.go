@@ -6,8 +6,6 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/google/uuid"
-
 	"github.com/deputy/deputy/internal/api"
 	"github.com/deputy/deputy/internal/fsutil"
 	"github.com/deputy/deputy/internal/round"
@@ -21,7 +19,7 @@ func (p *pass) removeOrphans() {
 		entries, _ := os.ReadDir(parent) // there is none before the first run
 		for _, entry := range entries {
 			id := entry.Name()
-			if parsed, err := uuid.Parse(id); p.ctx.Err() != nil || !entry.IsDir() || err != nil || parsed.String() != id {
+			if p.ctx.Err() != nil || !entry.IsDir() || !isRunID(id) {
 				continue
 			}
 			switch owned, err := p.store.HasRun(id); {

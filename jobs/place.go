@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/google/uuid"
-
 	"github.com/deputy/deputy/internal/api"
 )
 
@@ -29,7 +27,7 @@ func (s *Service) Place(ctx context.Context, req api.PlaceRequest) (api.Dispatch
 func validIDs(ids []string, count int) error {
 	distinct := map[string]bool{}
 	for _, id := range ids {
-		if parsed, err := uuid.Parse(id); err == nil && parsed.String() == id {
+		if isRunID(id) {
 			distinct[id] = true
 		}
 	}
@@ -39,8 +37,8 @@ func validIDs(ids []string, count int) error {
 	return nil
 }
 
-// adopt gives new runs the ids of a place, and ends them if it was withdrawn.
-func (s *Service) adopt(runs []Run, req api.PlaceRequest) error {
+// nameAsPlaced gives new runs the ids of a place, and ends them if it was withdrawn.
+func (s *Service) nameAsPlaced(runs []Run, req api.PlaceRequest) error {
 	for i, id := range req.RunIDs {
 		if taken, err := s.store.HasRun(id); taken || err != nil {
 			return cmp.Or(err, api.Errorf(api.Conflict, "there is already a run %s, with another key", id))

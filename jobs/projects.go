@@ -8,6 +8,7 @@ import (
 	"github.com/deputy/deputy/internal/config"
 	"github.com/deputy/deputy/internal/outfit"
 	"github.com/deputy/deputy/internal/paging"
+	"github.com/deputy/deputy/internal/text"
 )
 
 // ListProjects returns the agents, and the projects that the caller may reach.
@@ -62,4 +63,16 @@ func visibleProjects(c *config.Config, caller api.Caller) []config.Project {
 
 func findProject(c *config.Config, caller api.Caller, ref string) (config.Project, error) {
 	return config.Find(visibleProjects(c, caller), ref)
+}
+
+// settingsFor returns today's settings, and the run's own.
+func (s *Service) settingsFor(run Run) (c *config.Config, project config.Project, o order, err error) {
+	if c, err = s.currentSettings(); err != nil {
+		return nil, project, o, err
+	}
+	if project, err = config.Find(c.ProjectList(), run.ProjectID); err != nil {
+		return nil, project, o, api.Errorf(api.NotFound, "the run's project %s has left the settings; the owner can register it again under its old name", text.Quote(run.ProjectName))
+	}
+	o, err = s.order(run.ID)
+	return c.In(project), project, o, err
 }

@@ -61,7 +61,7 @@ func (s *Service) reach(ctx context.Context, op string, where api.Where, name st
 		at, err = s.reachRun(ctx, c, run)
 		at.name = name
 	}
-	at.root.Secrets = s.secretsAround(cmp.Or(run.ProjectID, named.ID))
+	at.root.Secrets = s.SecretsOf(cmp.Or(run.ProjectID, named.ID))
 	return at, err
 }
 

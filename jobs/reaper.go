@@ -1,18 +1,14 @@
 package jobs
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"maps"
-	"slices"
 	"sync"
 	"time"
 
 	"github.com/deputy/deputy/internal/api"
 	"github.com/deputy/deputy/internal/awake"
 	"github.com/deputy/deputy/internal/config"
-	"github.com/deputy/deputy/internal/facts"
 )
 
 const (
@@ -129,31 +125,4 @@ func (p *pass) fail(runID string, err error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.report.Problems = append(p.report.Problems, api.Action{RunID: runID, Action: "none", Reason: err.Error()})
-}
-
-// unfinished returns the runs that are not done. One whose record is damaged cannot be carried on.
-func (s *Service) unfinished() ([]Run, error) {
-	byID := map[string]Run{} // one that moves on meanwhile is listed under two states
-	for _, state := range facts.States {
-		if state.Done() {
-			continue
-		}
-		some, err := s.store.ListRuns(Filter{State: string(state)})
-		if err != nil {
-			return nil, err
-		}
-		for _, run := range readable(some) {
-			byID[run.ID] = run
-		}
-	}
-	return slices.SortedFunc(maps.Values(byID), func(a, b Run) int { return cmp.Compare(a.Seq, b.Seq) }), nil
-}
-
-func readable(runs []Run) (some []Run) {
-	for _, run := range runs {
-		if run.Damage == nil {
-			some = append(some, run)
-		}
-	}
-	return some
 }

@@ -14,8 +14,8 @@ const (
 	searchRest = 20
 )
 
-// secrets are all that this process has come across, in any project.
-var secrets struct {
+// secrets are all that the service has come across, in any project.
+type secrets struct {
 	redact.Masker
 	mu       sync.Mutex
 	settings *config.Config       // whose values are known
@@ -27,10 +27,10 @@ func (s *Service) Secrets() *redact.Masker { return s.secretsIn(s.settings.LastG
 
 // secretsIn learns from the daemon's environment and from the settings, unless it has seen these.
 func (s *Service) secretsIn(c *config.Config) *redact.Masker {
-	secrets.mu.Lock()
-	defer secrets.mu.Unlock()
-	if secrets.settings == c {
-		return &secrets.Masker
+	s.secrets.mu.Lock()
+	defer s.secrets.mu.Unlock()
+	if s.secrets.settings == c {
+		return &s.secrets.Masker
 	}
 	found := append(redact.Values(s.env), redact.InLogins(s.env)...)
 	for _, project := range c.Projects {
@@ -41,31 +41,31 @@ func (s *Service) secretsIn(c *config.Config) *redact.Masker {
 		env, _ := c.AgentEnv(agent, s.env, nil)
 		found = append(found, redact.Values(env)...)
 	}
-	secrets.Add(found...)
-	secrets.settings = c
-	return &secrets.Masker
+	s.secrets.Add(found...)
+	s.secrets.settings = c
+	return &s.secrets.Masker
 }
 
-// secretsAround also learns from a project's files as they are now. It is for whatever shows or records files.
-func (s *Service) secretsAround(projectID string) *redact.Masker {
+// SecretsOf is Secrets once it has learnt from a project's files as they are now. It is for whatever shows or records files.
+func (s *Service) SecretsOf(projectID string) *redact.Masker {
 	c := s.settings.LastGood()
 	masker := s.secretsIn(c)
 	project, err := config.Find(c.ProjectList(), projectID)
-	secrets.mu.Lock()
-	resting := time.Now().Before(secrets.restsTo[projectID])
-	secrets.mu.Unlock()
+	s.secrets.mu.Lock()
+	resting := time.Now().Before(s.secrets.restsTo[projectID])
+	s.secrets.mu.Unlock()
 	if err != nil || resting {
 		return masker
 	}
 	start := time.Now()
 	masker.Add(append(redact.InProject(project.Path, project.Copy), redact.InLogins(s.env)...)...)
 	if took := time.Since(start); took > slowSearch {
-		secrets.mu.Lock()
-		defer secrets.mu.Unlock()
-		if secrets.restsTo == nil {
-			secrets.restsTo = map[string]time.Time{}
+		s.secrets.mu.Lock()
+		defer s.secrets.mu.Unlock()
+		if s.secrets.restsTo == nil {
+			s.secrets.restsTo = map[string]time.Time{}
 		}
-		secrets.restsTo[projectID] = time.Now().Add(searchRest * took)
+		s.secrets.restsTo[projectID] = time.Now().Add(searchRest * took)
 	}
 	return masker
 }

@@ -62,6 +62,7 @@ type Service struct {
 	turns   turns.Turns
 	traffic *traffic.Traffic
 	reaping reaping
+	secrets secrets
 
 	ctx      context.Context // ends when the service closes; runs go on
 	stop     context.CancelFunc

@@ -34,7 +34,7 @@ func (s *Service) Timeline(ctx context.Context, req api.TimelineRequest) (api.Ti
 		summary.Spent, summary.Since = timeSpent(stateChanges(run.CreatedAt, w, own, status))
 		paging.Take(p, &timeline.Rounds, summary)
 	}
-	secrets := s.secretsAround(run.ProjectID)
+	secrets := s.SecretsOf(run.ProjectID)
 	for _, e := range events {
 		shown := api.Event{At: e.At, Round: e.Round, By: e.By, Kind: e.Kind}
 		if !p.Skipping() { // masking is the costly part

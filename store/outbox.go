@@ -90,8 +90,7 @@ func trimPending(outbox *bolt.Bucket, to string) (err error) {
 
 // surplus returns the keys with a prefix, but for the last keep.
 func surplus(bucket *bolt.Bucket, prefix []byte, keep int) (keys [][]byte) {
-	c := bucket.Cursor()
-	for key, _ := c.Seek(prefix); bytes.HasPrefix(key, prefix); key, _ = c.Next() {
+	for key := range withPrefix(bucket, prefix) {
 		keys = append(keys, bytes.Clone(key))
 	}
 	return keys[:max(0, len(keys)-keep)]
@@ -114,8 +113,7 @@ func (db *DB) Pending(to string) ([]notify.Delivery, error) { return db.deliveri
 
 func (db *DB) deliveries(prefix []byte) (found []notify.Delivery, err error) {
 	err = db.bolt.View(func(tx *bolt.Tx) error {
-		c := tx.Bucket(outboxBucket).Cursor()
-		for key, data := c.Seek(prefix); key != nil && bytes.HasPrefix(key, prefix); key, data = c.Next() {
+		for key, data := range withPrefix(tx.Bucket(outboxBucket), prefix) {
 			if d, ok := decodeDelivery(key, data); ok { // a damaged one must not hold up the rest
 				found = append(found, d)
 			}

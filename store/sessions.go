@@ -59,8 +59,7 @@ func (db *DB) RemoveSessions() (live int, err error) {
 func removeSessions(tx *bolt.Tx, matches func(live bool) bool) (live int, err error) {
 	bucket := tx.Bucket(sessionsBucket)
 	var hashes []string // a bucket must not change while it is walked
-	c := bucket.Cursor()
-	for hash, stored := c.First(); hash != nil; hash, stored = c.Next() {
+	for hash, stored := range withPrefix(bucket, nil) {
 		if isLive(stored) {
 			live++
 		}

@@ -77,8 +77,7 @@ func named(tx *bolt.Tx, name string) (at place, found bool) {
 func allTokens(tx *bolt.Tx) iter.Seq2[place, api.Token] {
 	return func(yield func(place, api.Token) bool) {
 		for _, bucket := range []*bolt.Bucket{tx.Bucket(tokensBucket), tx.Bucket(grantsBucket)} {
-			cursor := bucket.Cursor()
-			for key, data := cursor.First(); key != nil; key, data = cursor.Next() {
+			for key, data := range withPrefix(bucket, nil) {
 				var token api.Token
 				if json.Unmarshal(data, &token) != nil { // it lets nobody in, and under this name it can be revoked
 					token = api.Token{Name: fmt.Sprintf("damaged-%.4x", key)}

@@ -7,7 +7,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/deputy/deputy/internal/api"
-	"github.com/deputy/deputy/internal/terminal"
 )
 
 func (a *app) runCommand() *cobra.Command {
@@ -59,30 +58,4 @@ func (a *app) run(ctx context.Context, f briefFlags, start startFlags, args []st
 		what += ", against " + strings.Join(b.Rivals, ", ")
 	}
 	return a.followDispatch(ctx, dispatched, start, what)
-}
-
-func (a *app) followDispatch(ctx context.Context, dispatched api.Dispatched, start startFlags, what string) error {
-	if len(dispatched.RivalRunIDs) > 0 && !start.detach && !a.json {
-		return a.followRivals(ctx, dispatched, what)
-	}
-	return a.follow(ctx, dispatched, start, what)
-}
-
-// followRivals waits for all runs of a dispatch, and concludes with the best.
-func (a *app) followRivals(ctx context.Context, dispatched api.Dispatched, what string) error {
-	a.aside.Say("Run %s: %s.", terminal.Short(dispatched.RunID), what)
-	runs := map[string]api.Run{}
-	for _, id := range append([]string{dispatched.RunID}, dispatched.RivalRunIDs...) {
-		run, err := a.awaitID(ctx, id)
-		if runs[id] = run; err != nil {
-			return err
-		}
-	}
-	compared, err := a.daemon.Evidence(ctx, api.EvidenceRequest{RunID: dispatched.RunID, Part: api.PartCompare})
-	if err != nil {
-		return err
-	}
-	a.out.Say("%s", *compared.Text)
-	best := runs[compared.Ranking[0].RunID]
-	return a.conclude(ctx, best, best)
 }

@@ -3,9 +3,7 @@ package supervisor
 import (
 	"fmt"
 	"os"
-	"time"
 
-	"github.com/deputy/deputy/internal/fsutil"
 	"github.com/deputy/deputy/internal/proc"
 	"github.com/deputy/deputy/internal/redact"
 	"github.com/deputy/deputy/internal/text"
@@ -32,18 +30,6 @@ func (s *supervisor) publish() error {
 	return s.dir.WriteStatus(status)
 }
 
-// publishOutcome outlasts a full disk: only this process knows how the round ended.
-func (s *supervisor) publishOutcome() error {
-	os.Remove(s.dir.Path(reserveFile))
-	s.removeTemp()
-	for {
-		if err := s.publish(); !fsutil.IsFull(err) {
-			return err
-		}
-		time.Sleep(time.Second)
-	}
-}
-
 // say puts one of deputy's own steps in the activity log.
 func (s *supervisor) say(format string, args ...any) {
 	s.spoke.Store(true)
@@ -63,13 +49,4 @@ func (s *supervisor) noteSurvivors(survivors []proc.Survivor) {
 		s.say("process %s could not be ended", name)
 		s.status.Lingering, s.status.Survivors = append(s.status.Lingering, survivor), append(s.status.Survivors, name)
 	}
-}
-
-// explain adds what to do about an error that is the machine's.
-func explain(err error) string {
-	message := text.Plain(err.Error())
-	if fsutil.IsFull(err) {
-		message = "the disk was full; free some space, and then call verify or follow_up: " + message
-	}
-	return text.Abridge(message, maxReason)
 }

@@ -21,25 +21,32 @@ type GitDirs struct {
 
 // GitDirs returns those of the user's repositories that the workspace began with. It starts no process.
 func (w *Workspace) GitDirs() (all []GitDirs) {
-	leadsTo := func(file, prefix, otherwise string) string {
-		path, found := strings.CutPrefix(strings.TrimRight(readText(file), "\r\n"), prefix)
-		if !found || path == "" {
-			return otherwise
-		} else if !filepath.IsAbs(path) {
-			path = filepath.Join(filepath.Dir(file), path)
-		}
-		return fsutil.RealPath(path)
-	}
 	for prefix := range w.Heads {
 		d := GitDirs{WorkTree: filepath.Join(w.Source, prefix)}
-		dotGit := filepath.Join(d.WorkTree, ".git")
-		d.Own = leadsTo(dotGit, "gitdir: ", dotGit)
-		if d.Common = d.Own; d.Own != dotGit {
+		d.Own = gitDirOf(d.WorkTree)
+		if d.Common = d.Own; d.Own != filepath.Join(d.WorkTree, ".git") {
 			d.Common = leadsTo(filepath.Join(d.Own, "commondir"), "", d.Own)
 		}
 		all = append(all, d)
 	}
 	return all
+}
+
+// gitDirOf follows the .git file of a linked worktree or submodule.
+func gitDirOf(dir string) string {
+	dotGit := filepath.Join(dir, ".git")
+	return leadsTo(dotGit, "gitdir: ", dotGit)
+}
+
+// leadsTo returns the path that a file holds after a prefix.
+func leadsTo(file, prefix, otherwise string) string {
+	path, found := strings.CutPrefix(strings.TrimRight(readText(file), "\r\n"), prefix)
+	if !found || path == "" {
+		return otherwise
+	} else if !filepath.IsAbs(path) {
+		path = filepath.Join(filepath.Dir(file), path)
+	}
+	return fsutil.RealPath(path)
 }
 
 // Tracks reports whether the workspace's git has a file at or below a path.

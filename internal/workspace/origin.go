@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"golang.org/x/sys/unix"
 
@@ -58,19 +57,6 @@ func IsPlainInRepo(root string) bool {
 func isRepo(dir string) bool {
 	info, err := os.Stat(filepath.Join(dir, ".git"))
 	return err == nil && (info.Mode().IsRegular() || fsutil.Exists(filepath.Join(dir, ".git", "HEAD")))
-}
-
-// gitDirOf follows the .git file of a linked worktree or submodule.
-func gitDirOf(dir string) string {
-	dotGit := filepath.Join(dir, ".git")
-	target, isLink := strings.CutPrefix(strings.TrimSpace(readText(dotGit)), "gitdir: ")
-	switch {
-	case !isLink:
-		return dotGit
-	case filepath.IsAbs(target):
-		return target
-	}
-	return filepath.Join(dir, target)
 }
 
 func locate(ctx context.Context, project string) (origin, error) {
