@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -249,4 +250,18 @@ func TestASettledWorkspaceWithMoreThanItsSnapshotWaitsForKeep(t *testing.T) {
 	tk.Equal(t, "next time", m.gc(), nil)
 	m.configure(soon+"\nkeep: 1ms", "", "")
 	tk.Equal(t, "after keep", strings.Count(strings.Join(m.gc(), "\n"), "remove_workspace"), 4)
+}
+
+func TestTheReaperComesToEveryRunOfMany(t *testing.T) {
+	m := newMachine(t)
+	m.configure(never+"keep: 1ms", "", "")
+	var want []string
+	for range 25 { // more than it reads at a time
+		id := m.start("--plan-first", "true")
+		m.deputy("cancel", id)
+		want = slices.Insert(want, 0, "remove_logs "+id)
+	}
+	tk.Equal(t, "a dry run", m.gc("--dry-run"), want)
+	tk.Equal(t, "at first", m.gc(), want)
+	tk.Equal(t, "next time", m.gc(), nil)
 }
