@@ -24,7 +24,8 @@ func TestCargo(t *testing.T) {
 	p.Env["RUSTUP_HOME"] = cmp.Or(os.Getenv("RUSTUP_HOME"), filepath.Join(os.Getenv("HOME"), ".rustup"))
 	p.Env["RUSTUP_AUTO_INSTALL"], p.Env["CARGO_NET_OFFLINE"] = "0", "true"
 
-	for _, command := range []string{"cargo test --no-fail-fast", "cargo test --no-fail-fast --color always -- --test-threads 1"} {
+	for _, command := range []string{"cargo test --no-fail-fast", "cargo test --no-fail-fast --color always -- --test-threads 1",
+		"TERM=xterm cargo test --no-fail-fast -- --color always"} {
 		p.run(command).is(`cargo test: 3 passed, 1 failed, 1 skipped, partial
 			passed my_shop::cart::adds
 			skipped my_shop::cart::later

@@ -51,6 +51,8 @@ func escapeLength(s string) int {
 		if end >= 2 && strings.HasPrefix(s[end:], "\x1b\\") {
 			return end + 2
 		}
+	case strings.HasPrefix(s, "\x1b(B"): // back to ASCII: xterm's terminfo has it in every reset of colours
+		return len("\x1b(B")
 	}
 	return 1
 }

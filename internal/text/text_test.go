@@ -43,6 +43,7 @@ func TestPlain(t *testing.T) {
 	for in, want := range map[string]string{
 		"\x1b[1;31mred\x1b[0m\t中文\r\n":         "red\t中文\n",
 		"\x1b]8;;http://x\x1b\\link\x1b]8;;\a": "link",
+		"\x1b[32mok\x1b(B\x1b[m":               "ok",
 		"10%\r20%":                             "10%\n20%",
 		"\x1b]never closed\nnext":              "]never closed\nnext",
 		"a\x00\b\u009b\u202eb\xff":             "ab\ufffd",
