@@ -142,7 +142,7 @@ func (c *change) settingChange(file string, config toolConfig) (line int, what s
 		}
 		return line, "the configuration of " + config.tool + " changed"
 	}
-	old, now := settings(before, config.sections), settings(after, config.sections)
+	old, now := settings(file, before, config.sections), settings(file, after, config.sections)
 	key := func(s setting) string { return s.key + "=" + c.moved.follow(path.Dir(file), s.value) }
 	had := map[string]bool{}
 	for _, s := range old {
@@ -169,12 +169,14 @@ type setting struct {
 var (
 	sectionHeader = pattern(`^\[+([^\[\]=,]+)\]+\s*(#.*)?$`)
 	settingStart  = pattern(`^([\w."'-]+)\s*=(.*)`)
+	yamlKey       = pattern(`^[ -]*([\w-]+:)(\s|$)`)
 	settingLayout = strings.NewReplacer(" ", "", "\t", "", `"`, "", "'", "", "[", "", "]", "")
 )
 
 // settings returns what a file sets in some sections, or in all if none are given.
-func settings(source, sections string) (all []setting) {
+func settings(file, source, sections string) (all []setting) {
 	var section, name string
+	isYAML := among(path.Ext(file), ".yaml .yml")
 	for i, line := range strings.Split(source, "\n") {
 		value, _, _ := strings.Cut(" "+line, " #")
 		if match := sectionHeader().FindStringSubmatch(line); match != nil {
@@ -182,6 +184,8 @@ func settings(source, sections string) (all []setting) {
 			continue
 		} else if match := settingStart().FindStringSubmatch(value[min(1, len(value)):]); match != nil {
 			name, value = settingLayout.Replace(match[1]), match[2]
+		} else if match := yamlKey().FindStringSubmatch(value); isYAML && match != nil {
+			name = match[1] // with its colon, so that no name that is harmless elsewhere matches
 		}
 		key := section + name
 		matters := sections == "" || slices.ContainsFunc(strings.Fields(sections), func(s string) bool {

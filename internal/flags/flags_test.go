@@ -41,6 +41,7 @@ func TestOneEdit(t *testing.T) {
 		shell    = "#!/bin/sh\n./a --self || exit 1\n./b --self\n"
 		manifest = `{"scripts": {"test": "npm run unit", "unit": "node --test a.test.js", "dev": "vite"}}`
 		makefile = "check: lint\n\tgo test ./...\nlint:\n\tgo run lint@v1.2.0\n"
+		linters  = "linters:\n  enable:\n    - govet\n    - errcheck\n  disable:\n    - lll\n"
 	)
 	for _, c := range []struct{ check, file, source, old, now, want string }{
 		{"", "a.test.js", nodeTest, "'a', ", "'a', { skip: true }, ", skipped},
@@ -112,6 +113,10 @@ func TestOneEdit(t *testing.T) {
 		{"pytest", "pytest.ini", "[pytest]\naddopts = -q\n", "-q", "-q --timeout 60 -n auto", ""},
 		{"pytest", "pytest.ini", "[pytest]\naddopts = -q\n", "-q", "-q -p no:python", config},
 		{"make", "Makefile", makefile, "lint:", ".IGNORE:\nlint:", config},
+		{"make", "Makefile", makefile + "check: build\n", "go test", "-go test", config},
+		{"make", "Makefile", makefile, "lint:", "check: export TZ = UTC\nlint:", ""},
+		{"make", "Makefile", makefile, "lint:", "check:\n\ttrue\nlint:", config},
+		{"make", "Makefile", "check::\n\tgo test ./...\ncheck::\n\tgo vet ./...\n", "go test", "-go test", config},
 		{"ruff check", "pyproject.toml", "[tool.ruff.lint]\nignore = []\n", "[]", `["F401"]`, config},
 		{"pytest", "pyproject.toml", "[tool.ruff.lint]\nignore = []\n", "[]", `["F401"]`, ""},
 		{"pytest", "setup.cfg", "[tool:pytest]\ntestpaths =\n  a\n  b\n", "  b\n", "", config},
@@ -122,6 +127,9 @@ func TestOneEdit(t *testing.T) {
 		{"cargo test", "Cargo.toml", "[package]\nname = 'a'\n", "'a'\n", "'a'\nautotests = false\n", config},
 		{"go test work", "go.work", "use (\n\t./a\n\t./b\n)\n", "\t./b\n", "", config},
 		{"true", ".deputy.yaml", "checks:\n  - a\n  - b\n", "  - b\n", "", config},
+		{"true", ".deputy.yaml", "checks:\n  - a\n  - b\nsetup:\n  - c\n", "  - b\nsetup:\n", "setup:\n  - b\n", config},
+		{"golangci-lint run", ".golangci.yml", linters, "    - errcheck\n  disable:\n", "  disable:\n    - errcheck\n", config},
+		{"golangci-lint run", ".golangci.yml", linters, "govet\n    - errcheck", "errcheck\n    - govet", ""},
 
 		{"", ".gitignore", "dist/\n", "dist/\n", "/dist\n# cache\n__pycache__/\n", ""},
 		{"", ".gitignore", "dist/\n", "dist/\n", "dist/\nsrc/patch.js\n", facts.IgnoreRulesChanged},

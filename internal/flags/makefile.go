@@ -16,6 +16,8 @@ type rule struct {
 	line          int
 	prerequisites []string
 	recipe        []recipeLine
+	// inherited means that recipe is that of an earlier rule for the target, which a new one replaces.
+	inherited bool
 }
 
 type recipeLine struct {
@@ -41,7 +43,7 @@ func parseMakefile(source string) makefile {
 		continued.Reset()
 		if strings.HasPrefix(line, "\t") {
 			for _, r := range current {
-				r.recipe = append(r.recipe, recipeLine{line, i + 1})
+				r.addCommand(line, i+1)
 			}
 			continue
 		}
@@ -59,19 +61,35 @@ func parseMakefile(source string) makefile {
 	return m
 }
 
+// addRule reads the line that starts a rule. As for make, the prerequisites of a target's rules add up,
+// and so do the recipes of those with two colons.
 func (m *makefile) addRule(targets, rest string, line int) (rules []*rule) {
-	prerequisites, inline, _ := strings.Cut(strings.TrimLeft(rest, ":"), ";")
+	rest, twoColons := strings.CutPrefix(rest, ":")
+	prerequisites, inline, hasInline := strings.Cut(rest, ";")
 	for target := range strings.FieldsSeq(targets) {
 		if m.defaultGoal == "" && target[0] != '.' {
 			m.defaultGoal = target
 		}
-		r := &rule{line: line, prerequisites: strings.Fields(prerequisites), recipe: []recipeLine{{inline, line}}}
-		if old := m.rules[target]; old != nil {
-			r.prerequisites = append(old.prerequisites, r.prerequisites...)
+		r := m.rules[target]
+		if r == nil {
+			r = &rule{}
+			m.rules[target] = r
 		}
-		m.rules[target], rules = r, append(rules, r)
+		r.line, r.inherited = line, !twoColons
+		r.prerequisites = append(r.prerequisites, strings.Fields(prerequisites)...)
+		if hasInline {
+			r.addCommand(inline, line)
+		}
+		rules = append(rules, r)
 	}
 	return rules
+}
+
+func (r *rule) addCommand(text string, line int) {
+	if r.inherited {
+		r.recipe, r.inherited = nil, false
+	}
+	r.recipe = append(r.recipe, recipeLine{text, line})
 }
 
 // expand replaces variables, to a depth and length that a loop among them cannot exceed.
