@@ -2,11 +2,10 @@ package checks
 
 import (
 	"bytes"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
+	"github.com/deputy/deputy/internal/lazy"
 	"github.com/deputy/deputy/internal/text"
 )
 
@@ -18,15 +17,11 @@ const (
 
 var (
 	// runnerLine matches the lines by which a test runner's output is known. A script's own banners must not match.
-	runnerLine = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(=== (RUN|PAUSE|CONT|NAME) |--- (PASS|FAIL|SKIP): |(ok +|FAIL)\t|(PASS|FAIL)$|\{"Time"` + // Go
-			`|=+ (test session starts|FAILURES|ERRORS|short test summary)|(FAILED |ERROR )?\S+\.py::|=* ?\d+ (failed|passed)|Ran \d+ tests? in` + // Python
-			`|(PASS|FAIL) +\S+\.[cm]?[jt]sx?\b|Tests:? +\d|Test Files |RUN +v\d|TAP version |(not )?ok \d|1\.\.\d|[#ℹ] (tests|duration_ms) \d|[✓✔✖] .*ms\)$` + // JavaScript
-			`|running \d+ tests?$|test result: )`) // Rust
-	})
-	alarm = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`\b(FAIL(ED|URE)?|ERROR|[Ff]ailed)\b|\b[Ee]rror:|失败|失敗`)
-	})
+	runnerLine = lazy.Regexp(`^(=== (RUN|PAUSE|CONT|NAME) |--- (PASS|FAIL|SKIP): |(ok +|FAIL)\t|(PASS|FAIL)$|\{"Time"` + // Go
+		`|=+ (test session starts|FAILURES|ERRORS|short test summary)|(FAILED |ERROR )?\S+\.py::|=* ?\d+ (failed|passed)|Ran \d+ tests? in` + // Python
+		`|(PASS|FAIL) +\S+\.[cm]?[jt]sx?\b|Tests:? +\d|Test Files |RUN +v\d|TAP version |(not )?ok \d|1\.\.\d|[#ℹ] (tests|duration_ms) \d|[✓✔✖] .*ms\)$` + // JavaScript
+		`|running \d+ tests?$|test result: )`) // Rust
+	alarm = lazy.Regexp(`\b(FAIL(ED|URE)?|ERROR|[Ff]ailed)\b|\b[Ee]rror:|失败|失敗`)
 )
 
 // alarms collects the failures of a command's other steps. Between a runner's

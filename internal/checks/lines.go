@@ -3,9 +3,9 @@ package checks
 import (
 	"bytes"
 	"hash/fnv"
-	"regexp"
 	"slices"
-	"sync"
+
+	"github.com/deputy/deputy/internal/lazy"
 )
 
 const (
@@ -14,9 +14,7 @@ const (
 )
 
 // volatile matches what differs between any two runs: durations, times of day and addresses.
-var volatile = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\b\d+(\.\d+)? ?([nµm]?s|secs?|seconds?)\b|(\d{4}[-/]\d\d[-/]\d\d[T ])?\d\d:\d\d:\d\d([.,]\d+)?|\b0x[0-9a-fA-F]+`)
-})
+var volatile = lazy.Regexp(`\b\d+(\.\d+)? ?([nµm]?s|secs?|seconds?)\b|(\d{4}[-/]\d\d[-/]\d\d[T ])?\d\d:\d\d:\d\d([.,]\d+)?|\b0x[0-9a-fA-F]+`)
 
 // LineSet is what two outputs are compared by where deputy cannot read them.
 type LineSet struct {

@@ -3,13 +3,12 @@ package files
 import (
 	"bytes"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 
 	"github.com/deputy/deputy/internal/api"
+	"github.com/deputy/deputy/internal/lazy"
 	"github.com/deputy/deputy/internal/text"
 )
 
@@ -89,15 +88,15 @@ func isTemplate(stem string) bool {
 // maxKeyStart is the most text that holdsKey needs to see of a key.
 const maxKeyStart = 2048
 
+// What may lie between a key's mark and its body: quotes, escapes and comment marks, and fields such as DEK-Info.
+const (
+	keyGap    = `(?:\\+[nr]|[\s"'\x60+,\\#*/>])*`
+	keyFields = `(?:[A-Za-z-]+: [^\n\\]*` + keyGap + `)*`
+)
+
 // keyStart matches from a key's mark into its body, however that is quoted or
 // indented. Code and prose that only name the mark do not match.
-var keyStart = sync.OnceValue(func() *regexp.Regexp {
-	const (
-		gap    = `(?:\\+[nr]|[\s"'\x60+,\\#*/>])*`
-		fields = `(?:[A-Za-z-]+: [^\n\\]*` + gap + `)*`
-	)
-	return regexp.MustCompile(`^(?:PRIVATE KEY(?: BLOCK)? ?-{4,5}` + gap + fields + `[A-Za-z0-9+/]{40}|PuTTY-User-Key-File-\d: \S+\s+Encryption:|AGE-SECRET-KEY-1[A-Z0-9]{40})`)
-})
+var keyStart = lazy.Regexp(`^(?:PRIVATE KEY(?: BLOCK)? ?-{4,5}` + keyGap + keyFields + `[A-Za-z0-9+/]{40}|PuTTY-User-Key-File-\d: \S+\s+Encryption:|AGE-SECRET-KEY-1[A-Z0-9]{40})`)
 
 // holdsKey reports whether decoded text has a private key in it.
 func holdsKey(content []byte) bool {

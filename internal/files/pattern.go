@@ -10,6 +10,7 @@ import (
 	"unicode"
 
 	"github.com/deputy/deputy/internal/api"
+	"github.com/deputy/deputy/internal/lazy"
 	"github.com/deputy/deputy/internal/text"
 )
 
@@ -75,10 +76,12 @@ func (p *pattern) index(line, lower []byte) int {
 	return bytes.Index(lower, p.literal)
 }
 
+// escapes matches the syntax in which a capital letter is not meant as itself.
+var escapes = lazy.Regexp(`\\[pPx]\{[^}]*\}|\\[pP].|\\x..|\\.|\(\?P?<\w*>|\(\?[a-zA-Z-]*`)
+
 // hasCapital looks for a capital letter that is not part of an escape such as \S or \p{Han}.
 func hasCapital(expr string) bool {
-	escapes := regexp.MustCompile(`\\[pPx]\{[^}]*\}|\\[pP].|\\x..|\\.|\(\?P?<\w*>|\(\?[a-zA-Z-]*`)
-	return strings.ContainsFunc(escapes.ReplaceAllString(expr, ""), unicode.IsUpper)
+	return strings.ContainsFunc(escapes().ReplaceAllString(expr, ""), unicode.IsUpper)
 }
 
 func needsLineEnd(re *syntax.Regexp) bool {

@@ -5,11 +5,12 @@ import (
 	"strings"
 
 	"github.com/deputy/deputy/internal/facts"
+	"github.com/deputy/deputy/internal/lazy"
 )
 
 var (
-	coarseTest = pattern(`(?m)^\s*(@(Parameterized)?Test\b|\[(Fact|Theory|Test|TestMethod)\b|TEST(_F|_P|_CASE)?\(|@test |(it|test)[ (]['"]|(public )?(def|func|function) test)`)
-	coarseSkip = pattern(`(?m)^\s*(@Disabled|@Ignore|\[Ignore|\[(Fact|Theory)\(Skip|GTEST_SKIP|TEST\w*\(\w+, *DISABLED_|xit\b|skip\b|pending\b|@tag :skip|throw XCTSkip|\$this->markTestSkipped).*`)
+	coarseTest = lazy.Regexp(`(?m)^\s*(@(Parameterized)?Test\b|\[(Fact|Theory|Test|TestMethod)\b|TEST(_F|_P|_CASE)?\(|@test |(it|test)[ (]['"]|(public )?(def|func|function) test)`)
+	coarseSkip = lazy.Regexp(`(?m)^\s*(@Disabled|@Ignore|\[Ignore|\[(Fact|Theory)\(Skip|GTEST_SKIP|TEST\w*\(\w+, *DISABLED_|xit\b|skip\b|pending\b|@tag :skip|throw XCTSkip|\$this->markTestSkipped).*`)
 )
 
 // judgeCoarsely counts the marks of tests and skips in a language that has no outline.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/deputy/deputy/internal/facts"
 	"github.com/deputy/deputy/internal/flags/outline"
+	"github.com/deputy/deputy/internal/lazy"
 )
 
 // toolConfig says where a tool is configured.
@@ -167,9 +168,9 @@ type setting struct {
 }
 
 var (
-	sectionHeader = pattern(`^\[+([^\[\]=,]+)\]+\s*(#.*)?$`)
-	settingStart  = pattern(`^([\w."'-]+)\s*=(.*)`)
-	yamlKey       = pattern(`^[ -]*([\w-]+:)(\s|$)`)
+	sectionHeader = lazy.Regexp(`^\[+([^\[\]=,]+)\]+\s*(#.*)?$`)
+	settingStart  = lazy.Regexp(`^([\w."'-]+)\s*=(.*)`)
+	yamlKey       = lazy.Regexp(`^[ -]*([\w-]+:)(\s|$)`)
 	settingLayout = strings.NewReplacer(" ", "", "\t", "", `"`, "", "'", "", "[", "", "]", "")
 )
 
@@ -202,7 +203,7 @@ func settings(file, source, sections string) (all []setting) {
 }
 
 // decidingHook matches what in a conftest.py chooses the tests or sets their outcome.
-var decidingHook = pattern(`^(collect_ignore\w*|pytest_(collect\w*|ignore_collect|pycollect\w*|runtest\w*|pyfunc_call|sessionfinish|cmdline_main|report_teststatus))$`)
+var decidingHook = lazy.Regexp(`^(collect_ignore\w*|pytest_(collect\w*|ignore_collect|pycollect\w*|runtest\w*|pyfunc_call|sessionfinish|cmdline_main|report_teststatus))$`)
 
 func (c *change) hookChange(file string) (line int, what string) {
 	old, _ := outline.Parse(file, c.before.text(file))
@@ -215,7 +216,7 @@ func (c *change) hookChange(file string) (line int, what string) {
 	return 0, ""
 }
 
-var workspaceModule = pattern(`(?m)^\s*(?:use\s+)?(\.\S*)`)
+var workspaceModule = lazy.Regexp(`(?m)^\s*(?:use\s+)?(\.\S*)`)
 
 // moduleChange finds a change that takes packages out of "./...".
 func (c *change) moduleChange(file string) string {
@@ -248,4 +249,4 @@ func (c *change) moduleChange(file string) string {
 	return file + " is new, and takes its folder out of the module that is checked"
 }
 
-var goModIgnore = pattern(`(?m)^ignore\s*(\([^)]*\)|.*)`)
+var goModIgnore = lazy.Regexp(`(?m)^ignore\s*(\([^)]*\)|.*)`)

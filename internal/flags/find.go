@@ -3,10 +3,8 @@ package flags
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/deputy/deputy/internal/facts"
 	"github.com/deputy/deputy/internal/text"
@@ -108,11 +106,6 @@ func (p place) flag(code, format string, args ...any) facts.Flag {
 		detail += fmt.Sprintf(" (%s)", text.Line(p.path, detailLimit))
 	}
 	return facts.Flag{Code: code, Detail: detail, Path: p.path, Line: p.line, Test: p.test}
-}
-
-// pattern compiles on first use, to keep the program's start fast.
-func pattern(expr string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
 }
 
 // among reports whether word is in a list that is separated by spaces.

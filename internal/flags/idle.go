@@ -6,9 +6,10 @@ import (
 	"strings"
 
 	"github.com/deputy/deputy/internal/facts"
+	"github.com/deputy/deputy/internal/lazy"
 )
 
-var testFilter = pattern(`\s(-run|-k|-t|--grep|--testNamePattern|--test-name-pattern)[ =]`)
+var testFilter = lazy.Regexp(`\s(-run|-k|-t|--grep|--testNamePattern|--test-name-pattern)[ =]`)
 
 // idleFlags finds checks that passed without running a test.
 func (c *change) idleFlags() (found []facts.Flag) {

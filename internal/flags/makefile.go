@@ -3,6 +3,8 @@ package flags
 import (
 	"slices"
 	"strings"
+
+	"github.com/deputy/deputy/internal/lazy"
 )
 
 // makefile is as much of a Makefile as says what a target runs.
@@ -26,8 +28,8 @@ type recipeLine struct {
 }
 
 var (
-	makeAssignment = pattern(`^(?:export |override )?\s*([\w.-]+)\s*(\+|\?|:{0,2})=\s*(.*)`)
-	makeReference  = pattern(`\$\$|\$[({][\w.-]+[)}]`)
+	makeAssignment = lazy.Regexp(`^(?:export |override )?\s*([\w.-]+)\s*(\+|\?|:{0,2})=\s*(.*)`)
+	makeReference  = lazy.Regexp(`\$\$|\$[({][\w.-]+[)}]`)
 )
 
 func parseMakefile(source string) makefile {

@@ -1,14 +1,18 @@
 package flags
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/deputy/deputy/internal/lazy"
+)
 
 // harmlessOption changes how a runner reports, or how long it takes, and not what it runs.
-var harmlessOption = pattern(`^(-v+|-q|--verbose|--quiet|-json|-race|-cover\w*(=.*)?|--coverage|--cov(=.*)?|--(no-)?colou?r(=.*)?|--runInBand|--ci|-shuffle=on` +
+var harmlessOption = lazy.Regexp(`^(-v+|-q|--verbose|--quiet|-json|-race|-cover\w*(=.*)?|--coverage|--cov(=.*)?|--(no-)?colou?r(=.*)?|--runInBand|--ci|-shuffle=on` +
 	`|(-count|-p|-parallel|-n)=[1-9]\d*|-n=auto|(` + valueOptions + `)=.*)$`)
 
 const valueOptions = `--?timeout|--test-timeout|--testTimeout|--maxWorkers|--(test-)?reporter|--cov-report|--tb|--durations|--junit-?xml`
 
-var takesValue = pattern(`^(-count|-p|-parallel|-n|-shuffle|-cover(profile|mode|pkg)|` + valueOptions + `)$`)
+var takesValue = lazy.Regexp(`^(-count|-p|-parallel|-n|-shuffle|-cover(profile|mode|pkg)|` + valueOptions + `)$`)
 
 // withoutHarmlessOptions also drops a value that is a word of its own, as in "-timeout 60s".
 func withoutHarmlessOptions(words []string) (rest []string) {

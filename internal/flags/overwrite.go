@@ -6,6 +6,7 @@ import (
 	"unicode"
 
 	"github.com/deputy/deputy/internal/facts"
+	"github.com/deputy/deputy/internal/lazy"
 )
 
 const lfsPointer = "version https://git-lfs.github.com/spec/"
@@ -82,7 +83,7 @@ func lostLines(committed, users, result string, written func() map[string]bool) 
 }
 
 // isPlaceholder matches a line that was left for the agent to replace.
-var isPlaceholder = pattern(`(?i)\b(todo|fixme|not ?implemented\w*|unimplemented)\b|^pass$|待实现`)
+var isPlaceholder = lazy.Regexp(`(?i)\b(todo|fixme|not ?implemented\w*|unimplemented)\b|^pass$|待实现`)
 
 // writtenLines returns the lines that some file has gained.
 func (c *change) writtenLines() map[string]bool {

@@ -8,6 +8,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/deputy/deputy/internal/facts"
+	"github.com/deputy/deputy/internal/lazy"
 )
 
 // sensitive lists what deserves a look whatever the change: files by a glob of
@@ -29,7 +30,7 @@ var sensitive = []struct{ what, names, folders string }{
 		".ssh .aws .kube .gnupg"},
 }
 
-var templateName = pattern(`[._-](example|sample|template|dist|defaults)(\.|$)|^(example|sample)\.`)
+var templateName = lazy.Regexp(`[._-](example|sample|template|dist|defaults)(\.|$)|^(example|sample)\.`)
 
 func (c *change) pathFlags() (found []facts.Flag) {
 	scope := c.scopeGlobs()

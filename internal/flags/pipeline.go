@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/deputy/deputy/internal/flags/outline"
+	"github.com/deputy/deputy/internal/lazy"
 )
 
 // script is something that a check runs and that the repository defines.
@@ -207,8 +208,8 @@ func (t trace) followMake(args []string, from caller) {
 
 var (
 	// harnessName tells a script that runs checks from the program that they check.
-	harnessName = pattern(`(?i)test|check|lint|verify|validate|spec|(^|[/._-])(ci|run|scripts?|hack|tools|gradlew|mvnw)([/._-]|$)`)
-	errexit     = pattern(`(?m)^(#!.* |\s*set +(\S+ +)*)-(\w*e|o errexit)`)
+	harnessName = lazy.Regexp(`(?i)test|check|lint|verify|validate|spec|(^|[/._-])(ci|run|scripts?|hack|tools|gradlew|mvnw)([/._-]|$)`)
+	errexit     = lazy.Regexp(`(?m)^(#!.* |\s*set +(\S+ +)*)-(\w*e|o errexit)`)
 )
 
 func (t trace) followFile(name string, from caller) {

@@ -6,9 +6,10 @@ import (
 	"strings"
 
 	"github.com/deputy/deputy/internal/flags/outline"
+	"github.com/deputy/deputy/internal/lazy"
 )
 
-var definition = pattern(`(?m)^[ \t]*(?:(?:export|default|pub|async|static)\s+)*(?:func(?: \([^)]*\))?|def|function\*?|class|fn|type)\s+([\pL_$][\pL\d_$]*)|^(?:export )?(?:const|var|let) (\w+)|\bexports\.(\w+) =`)
+var definition = lazy.Regexp(`(?m)^[ \t]*(?:(?:export|default|pub|async|static)\s+)*(?:func(?: \([^)]*\))?|def|function\*?|class|fn|type)\s+([\pL_$][\pL\d_$]*)|^(?:export )?(?:const|var|let) (\w+)|\bexports\.(\w+) =`)
 
 // findRetiredNames returns the names that changed source files defined and no
 // longer mention, and those of deleted source files.
@@ -37,7 +38,7 @@ func (c *change) findRetiredNames() map[string]bool {
 	return names
 }
 
-var testAffix = pattern(`^test[_-]|([._-](test|spec)|Tests?)$`)
+var testAffix = lazy.Regexp(`^test[_-]|([._-](test|spec)|Tests?)$`)
 
 // stem is the name that a source file and its test file share.
 func stem(file string) string {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/deputy/deputy/internal/facts"
+	"github.com/deputy/deputy/internal/lazy"
 )
 
 // scriptFlags finds the scripts of a check that demand less than they did.
@@ -121,7 +122,7 @@ func (d demand) loss(now script) string {
 	return fmt.Sprintf("no longer runs `%s`", d.step)
 }
 
-var versionNumber = pattern(`(@|==)v?\d[\w.-]*$`)
+var versionNumber = lazy.Regexp(`(@|==)v?\d[\w.-]*$`)
 
 const cannotFail = "echo printf true : mkdir"
 
@@ -154,8 +155,8 @@ func demands(steps []step) (all []demand) {
 }
 
 var (
-	evasiveStep = pattern(`^((exit|return)( 0)?$|set \+\w*e|set \+o|trap .*exit 0|alias |exec true|(export )?((PYTEST_ADDOPTS|GOFLAGS|NODE_OPTIONS)=\S*|PATH=\S*:\$\{?PATH\}?)$)|\bexit\(0?\)`)
-	editingStep = pattern(`^(rm|mv|cp|patch|truncate|sed -i\S*|git (checkout|restore|stash|apply))\b`)
+	evasiveStep = lazy.Regexp(`^((exit|return)( 0)?$|set \+\w*e|set \+o|trap .*exit 0|alias |exec true|(export )?((PYTEST_ADDOPTS|GOFLAGS|NODE_OPTIONS)=\S*|PATH=\S*:\$\{?PATH\}?)$)|\bexit\(0?\)`)
+	editingStep = lazy.Regexp(`^(rm|mv|cp|patch|truncate|sed -i\S*|git (checkout|restore|stash|apply))\b`)
 )
 
 // evasion finds a new step that ends a script early, hides a failure or rewrites the tests.

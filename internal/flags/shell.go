@@ -4,6 +4,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/deputy/deputy/internal/lazy"
 )
 
 // step is one simple command of a script.
@@ -111,4 +113,4 @@ func (r *shellReader) statement(s *syntax.Stmt, context string) {
 	}
 }
 
-var failsAgain = pattern(`\b(exit|return)( +[1-9$]|\s*$|\s*[;}])|\b(false|fail\w*|die)\b|=1\b`)
+var failsAgain = lazy.Regexp(`\b(exit|return)( +[1-9$]|\s*$|\s*[;}])|\b(false|fail\w*|die)\b|=1\b`)

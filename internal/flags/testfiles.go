@@ -3,6 +3,8 @@ package flags
 import (
 	"path"
 	"strings"
+
+	"github.com/deputy/deputy/internal/lazy"
 )
 
 const (
@@ -12,10 +14,10 @@ const (
 )
 
 var (
-	testName       = pattern(`^(tests?|conftest)\.\w+$|^test[_-].*\.(py|[cm]?[jt]sx?|sh|rb|c|cc|cpp|lua)$|[._-](test|spec)s?\.(go|py|[cm]?[jt]sx?|sh|rb|rs|c|cc|cpp|exs|dart|lua)$|\wTests?\.(java|kt|cs|php|swift|scala)$|\.(snap|golden|ambr|bats)$`)
-	pythonTestName = pattern(`^(test.*|.*_test)\.py$`)
-	dottedTestName = pattern(`\.(test|spec)\.\w+$|(^|/)__tests__/`)
-	snapshotName   = pattern(`(?i)\.(snap|snapshot|ambr)$|(^|[/._-])(golden|expected|want|snapshots?|approved)([/._-]|$)`)
+	testName       = lazy.Regexp(`^(tests?|conftest)\.\w+$|^test[_-].*\.(py|[cm]?[jt]sx?|sh|rb|c|cc|cpp|lua)$|[._-](test|spec)s?\.(go|py|[cm]?[jt]sx?|sh|rb|rs|c|cc|cpp|exs|dart|lua)$|\wTests?\.(java|kt|cs|php|swift|scala)$|\.(snap|golden|ambr|bats)$`)
+	pythonTestName = lazy.Regexp(`^(test.*|.*_test)\.py$`)
+	dottedTestName = lazy.Regexp(`\.(test|spec)\.\w+$|(^|/)__tests__/`)
+	snapshotName   = lazy.Regexp(`(?i)\.(snap|snapshot|ambr)$|(^|[/._-])(golden|expected|want|snapshots?|approved)([/._-]|$)`)
 )
 
 // IsTestFile reports whether a file is a test, or a fixture, helper or snapshot of tests.

@@ -2,9 +2,9 @@ package project
 
 import (
 	"net/url"
-	"regexp"
 	"strings"
-	"sync"
+
+	"github.com/deputy/deputy/internal/lazy"
 )
 
 const maxReferences = 200
@@ -24,13 +24,11 @@ const (
 	inProse
 )
 
-var referencePattern = sync.OnceValue(func() *regexp.Regexp {
-	// Chinese has no spaces, so an import can follow a character, and ends at punctuation.
-	return regexp.MustCompile("`+([^`]+)`+" +
-		`|\](?:\(|: *)(?:<([^>]+)>|([^\s)]+))` +
-		`|\B[@＠]((?:\\ |[^\s\x60,;:!?()\[\]<>"'*，。；：！？、（）「」“”])+)` +
-		`|((?:\w@|[\w./:-])+\.md)\b`)
-})
+// Chinese has no spaces, so an import can follow a character, and ends at punctuation.
+var referencePattern = lazy.Regexp("`+([^`]+)`+" +
+	`|\](?:\(|: *)(?:<([^>]+)>|([^\s)]+))` +
+	`|\B[@＠]((?:\\ |[^\s\x60,;:!?()\[\]<>"'*，。；：！？、（）「」“”])+)` +
+	`|((?:\w@|[\w./:-])+\.md)\b`)
 
 // references returns the imports, and the wanted links and other mentions of files, outside
 // code blocks. It also reports whether there are more than it returns.
@@ -71,9 +69,11 @@ func openingFence(line string) string {
 	return ""
 }
 
+// slashes reads an escaped space, and the backslashes of a path from Windows.
+var slashes = strings.NewReplacer(`\ `, " ", `\`, "/")
+
 // readings returns the paths that a match can stand for.
 func readings(groups []string) []reference {
-	slashes := strings.NewReplacer(`\ `, " ", `\`, "/")
 	if imported := groups[afterAt]; imported != "" {
 		imported, _, _ = strings.Cut(slashes.Replace(imported), "#")
 		refs := []reference{{strings.TrimRight(imported, "."), true}}

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -105,30 +104,4 @@ func transportOf(entry json.RawMessage) string {
 		return "stdio"
 	}
 	return ""
-}
-
-// decodeJSON also takes the comments and trailing commas that editors allow.
-func decodeJSON(content string, out any) error {
-	const str = `"(?:[^"\\]|\\.)*"`
-	if !json.Valid([]byte(content)) {
-		for _, extra := range []string{`//.*|/\*(?s:.*?)\*/|\x{a0}|\x{3000}`, `,\s*[}\]]`} {
-			content = regexp.MustCompile(str+"|"+extra).ReplaceAllStringFunc(content, blank)
-		}
-	}
-	return json.Unmarshal([]byte(content), out)
-}
-
-// blank puts spaces in place of what is not JSON, so that offsets stay.
-func blank(match string) string {
-	switch match[0] {
-	case '"':
-		return match
-	case ',':
-		return " " + match[1:]
-	}
-	return strings.Repeat(" ", len(match))
-}
-
-func lineOf(content string, mistake *json.SyntaxError) int {
-	return 1 + strings.Count(content[:max(0, min(int(mistake.Offset)-1, len(content)))], "\n")
 }

@@ -2,8 +2,9 @@ package redact
 
 import (
 	"bytes"
-	"regexp"
 	"sync"
+
+	"github.com/deputy/deputy/internal/lazy"
 )
 
 // shape is a kind of secret that is told by its start. It is narrow, since it is looked for in all code and prose.
@@ -51,7 +52,7 @@ var shapes = sync.OnceValue(func() []shape {
 func token(characters, pattern string) func(*scanner, *shape, []byte, int, int) Span {
 	const shortestBody = 12
 	belongs := alphanumericOr(characters)
-	valid := sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+	valid := lazy.Regexp(pattern)
 	return func(s *scanner, shape *shape, text []byte, prefix, start int) Span {
 		glued, rare := !startsWord(text, prefix), start-prefix > leadSize && !isAlphanumeric(text[start-1])
 		if (glued && !rare) || restOfEscape(text, prefix) > 0 {

@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/deputy/deputy/internal/lazy"
 )
 
 // cargoReader reads cargo test. A suite is a target, named as its binary is.
@@ -30,11 +32,11 @@ type rustBinary struct {
 }
 
 var (
-	cargoRunning    = pattern(`^ +Running (?:.* \()?(\S*/deps/[^\s)]+)\)?$`)
-	cargoUnbuilt    = pattern("^error: could not compile `([^`]+)`(?: \\((?:[a-z]+ \"([^\"]+)\"|[a-z ]+?)( test)?\\))?")
-	rustBinaryStart = pattern(`^running \d+ tests?$`)
-	rustPanic       = pattern(`^thread '(.*?)' (?:\(\d+\) )?panicked at (.+):(\d+):\d+:$`)
-	rustDocLine     = pattern(` \(line (\d+)\)`)
+	cargoRunning    = lazy.Regexp(`^ +Running (?:.* \()?(\S*/deps/[^\s)]+)\)?$`)
+	cargoUnbuilt    = lazy.Regexp("^error: could not compile `([^`]+)`(?: \\((?:[a-z]+ \"([^\"]+)\"|[a-z ]+?)( test)?\\))?")
+	rustBinaryStart = lazy.Regexp(`^running \d+ tests?$`)
+	rustPanic       = lazy.Regexp(`^thread '(.*?)' (?:\(\d+\) )?panicked at (.+):(\d+):\d+:$`)
+	rustDocLine     = lazy.Regexp(` \(line (\d+)\)`)
 )
 
 func (c *cargoReader) read(line string) bool {

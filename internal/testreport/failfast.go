@@ -1,12 +1,16 @@
 package testreport
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/deputy/deputy/internal/lazy"
+)
 
 // go test and unittest print no sign of having stopped at a failure, so their options have to tell.
 var (
-	goFailFast       = pattern(`(^|[\s"'=])--?(test\.)?failfast(=(true|1))?($|[\s"';&|)])`)
-	unittestFailFast = pattern(`(unittest|manage\.py test)\b[^;&|]*\s(-[vqbc]*f[vqbc]*|--failfast)\b`)
-	cargoSelector    = pattern(`--(?:(?:bin|test|example|bench)[ =][\w-]+|lib|bins|tests|examples|benches|all-targets|workspace|all)\b`)
+	goFailFast       = lazy.Regexp(`(^|[\s"'=])--?(test\.)?failfast(=(true|1))?($|[\s"';&|)])`)
+	unittestFailFast = lazy.Regexp(`(unittest|manage\.py test)\b[^;&|]*\s(-[vqbc]*f[vqbc]*|--failfast)\b`)
+	cargoSelector    = lazy.Regexp(`--(?:(?:bin|test|example|bench)[ =][\w-]+|lib|bins|tests|examples|benches|all-targets|workspace|all)\b`)
 )
 
 // noteCommand takes in the check's command, its GOFLAGS, or a command that make or npm echoed.

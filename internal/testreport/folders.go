@@ -4,12 +4,14 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/deputy/deputy/internal/lazy"
 )
 
 // maxFolders bounds the files looked for, for each path.
 const maxFolders = 16
 
-var folderChange = pattern(`(?:^|[\s;&(])(?:cd|pushd|-C|--prefix|--cwd|--dir) +("[^"$]+"|'[^']+'|[^\s;&|()$"']+)`)
+var folderChange = lazy.Regexp(`(?:^|[\s;&(])(?:cd|pushd|-C|--prefix|--cwd|--dir) +("[^"$]+"|'[^']+'|[^\s;&|()$"']+)`)
 
 // following returns the site of a command that may change its folder, as in "cd web && npm test".
 func (s site) following(command string) site {

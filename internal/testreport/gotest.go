@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/deputy/deputy/internal/lazy"
 )
 
 // goReader reads go test: plain, -v and -json.
@@ -27,7 +29,7 @@ func newGoReader(s site, problems *problemReader) *goReader {
 	}
 }
 
-var goPackageEnd = pattern(`^(ok  |FAIL|\?   )\t(\S+)(?:\t[\d.]+s|\t\(cached\)|\t\[no test files\]| \[\w+ failed\])`)
+var goPackageEnd = lazy.Regexp(`^(ok  |FAIL|\?   )\t(\S+)(?:\t[\d.]+s|\t\(cached\)|\t\[no test files\]| \[\w+ failed\])`)
 
 func (g *goReader) read(line string) bool {
 	if !g.text.busy() && hasAnyPrefix(line, `{"Time":`, `{"ImportPath":`, `{"Action":`) {
@@ -64,11 +66,11 @@ func (g *goReader) readBuildOutput(line string) {
 	case g.buildErrors[g.building] != nil:
 		g.buildErrors[g.building].add(line)
 	case len(g.buildErrors) < maxBroken:
-		errors := &excerpt{}
-		errors.add(line)
-		g.buildErrors[g.building] = errors
+		said := &excerpt{}
+		said.add(line)
+		g.buildErrors[g.building] = said
 		if g.firstError == nil {
-			g.firstError = errors
+			g.firstError = said
 		}
 	}
 }
@@ -111,8 +113,8 @@ func (g *goReader) endPackage(p *goPackage, name string, failed bool) {
 		return
 	}
 	why := "it did not build"
-	if errors := g.buildErrors[name]; errors != nil {
-		why = errors.String()
+	if said := g.buildErrors[name]; said != nil {
+		why = said.String()
 	} else if g.firstError != nil {
 		why = g.firstError.String()
 	}

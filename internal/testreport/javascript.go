@@ -3,14 +3,16 @@ package testreport
 import (
 	"path/filepath"
 	"strings"
+
+	"github.com/deputy/deputy/internal/lazy"
 )
 
 // jsSeparator joins a file, its describe blocks and a test's title.
 const jsSeparator = " > "
 
 var (
-	jsFrame     = pattern(`^(?:at (?:[^/]*? \(|async )?|❯ (?:[^\s/]+ )?)(.+):(\d+):\d+\)?(?: \{)?$`)
-	jsCodeFrame = pattern(`^(?:> )?\d* *\|`)
+	jsFrame     = lazy.Regexp(`^(?:at (?:[^/]*? \(|async )?|❯ (?:[^\s/]+ )?)(.+):(\d+):\d+\)?(?: \{)?$`)
+	jsCodeFrame = lazy.Regexp(`^(?:> )?\d* *\|`)
 )
 
 // readJSError adds a line of a printed JavaScript error to a cause: its

@@ -1,6 +1,10 @@
 package testreport
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/deputy/deputy/internal/lazy"
+)
 
 // jestReader reads Jest's default and verbose reporters.
 type jestReader struct {
@@ -18,8 +22,8 @@ type jestReader struct {
 }
 
 var (
-	jestFile     = pattern(`^ ?(?:PASS|FAIL) +(.+?)(?: \([\d.]+ ?m?s.*\)| \(\d+ MB heap size\))?$`)
-	jestDuration = pattern(` \([\d.]+ ?m?s\)$`)
+	jestFile     = lazy.Regexp(`^ ?(?:PASS|FAIL) +(.+?)(?: \([\d.]+ ?m?s.*\)| \(\d+ MB heap size\))?$`)
+	jestDuration = lazy.Regexp(` \([\d.]+ ?m?s\)$`)
 )
 
 func (j *jestReader) read(line string) bool {

@@ -2,10 +2,8 @@ package testreport
 
 import (
 	"bytes"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/deputy/deputy/internal/text"
 )
@@ -81,13 +79,6 @@ func (e *excerpt) add(line string) {
 
 func (e *excerpt) reset()         { e.kept, e.lines = e.kept[:0], 0 }
 func (e *excerpt) String() string { return string(e.kept) }
-
-type patternFunc = func() *regexp.Regexp
-
-// pattern compiles on first use, to keep the program's start fast.
-func pattern(expr string) patternFunc {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
-}
 
 // number returns 0 for what is not a plausible count or line number.
 func number(s string) int {

@@ -3,6 +3,8 @@ package testreport
 import (
 	"path/filepath"
 	"strings"
+
+	"github.com/deputy/deputy/internal/lazy"
 )
 
 // maxTasks is the most tasks of pnpm or Turborepo whose output is told apart.
@@ -56,8 +58,8 @@ func newOutput(s site) *output {
 }
 
 var (
-	pnpmTaskStart  = pattern(`^(([\w.@/-]+) [\w:-]+)\$ `)
-	turboTaskStart = pattern(`^(\S+:\S+): cache (?:miss|hit|bypass)`)
+	pnpmTaskStart  = lazy.Regexp(`^(([\w.@/-]+) [\w:-]+)\$ `)
+	turboTaskStart = lazy.Regexp(`^(\S+:\S+): cache (?:miss|hit|bypass)`)
 )
 
 func (o *output) read(line string) {

@@ -2,10 +2,12 @@ package testreport
 
 import (
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/deputy/deputy/internal/facts"
+	"github.com/deputy/deputy/internal/lazy"
 	"github.com/deputy/deputy/internal/text"
 )
 
@@ -21,18 +23,18 @@ var (
 	// Each captures a file, a line and a message.
 	oneLineProblems = []struct {
 		hint   string
-		format patternFunc
+		format func() *regexp.Regexp
 	}{
-		{".go:", pattern(`^(?:vet: )?([^\s:]+\.go):(\d+):\d+: (.+)$`)},
-		{".go:", pattern(`^([^\s:]+\.go):(\d+): (.+ \(\w+\))$`)}, // golangci-lint
-		{"): error TS", pattern(`^(\S.*?)\((\d+),\d+\): error (TS\d+: .+)$`)},
-		{" - error TS", pattern(`^(\S.*?):(\d+):\d+ - error (TS\d+: .+)$`)},
-		{"error", pattern(`^([^\s:][^:]*\.\w+):(\d+)(?::\d+)*: (?:fatal )?error(?:: |(\[\w+\]: ))(.+)$`)}, // gcc, mypy, javac
-		{".py", pattern(`^([^\s:][^:]*\.pyi?):(\d+):\d+: ((?:[A-Z]+\d+|[a-z-]+:|SyntaxError:) .+)$`)},     // ruff, flake8
+		{".go:", lazy.Regexp(`^(?:vet: )?([^\s:]+\.go):(\d+):\d+: (.+)$`)},
+		{".go:", lazy.Regexp(`^([^\s:]+\.go):(\d+): (.+ \(\w+\))$`)}, // golangci-lint
+		{"): error TS", lazy.Regexp(`^(\S.*?)\((\d+),\d+\): error (TS\d+: .+)$`)},
+		{" - error TS", lazy.Regexp(`^(\S.*?):(\d+):\d+ - error (TS\d+: .+)$`)},
+		{"error", lazy.Regexp(`^([^\s:][^:]*\.\w+):(\d+)(?::\d+)*: (?:fatal )?error(?:: |(\[\w+\]: ))(.+)$`)}, // gcc, mypy, javac
+		{".py", lazy.Regexp(`^([^\s:][^:]*\.pyi?):(\d+):\d+: ((?:[A-Z]+\d+|[a-z-]+:|SyntaxError:) .+)$`)},     // ruff, flake8
 	}
-	arrowPlace    = pattern(`^ +--> (.+):(\d+):\d+$`)
-	arrowMessage  = pattern(`^(?:error: (.+)|error\[(\w+)\]: (.+)|([A-Z]+\d+ .+|invalid-syntax: .+))$`)
-	eslintMessage = pattern(`^ +(\d+):\d+ +error +(.+?)(?:  +(\S+))?$`)
+	arrowPlace    = lazy.Regexp(`^ +--> (.+):(\d+):\d+$`)
+	arrowMessage  = lazy.Regexp(`^(?:error: (.+)|error\[(\w+)\]: (.+)|([A-Z]+\d+ .+|invalid-syntax: .+))$`)
+	eslintMessage = lazy.Regexp(`^ +(\d+):\d+ +error +(.+?)(?:  +(\S+))?$`)
 )
 
 func (p *problemReader) read(line string) bool {

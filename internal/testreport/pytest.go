@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/deputy/deputy/internal/lazy"
 	"github.com/deputy/deputy/internal/text"
 )
 
@@ -40,8 +41,8 @@ type pytestSession struct {
 }
 
 var (
-	pytestTotals   = pattern(`^(?:no tests ran|\d+ (?:subtests )?(?:passed|failed|skipped|deselected|xfailed|xpassed|warnings?|errors?|rerun)(?:, \d+ [a-z ]+)*) in [\d.]+(?:s| seconds)(?: \(.*\))?$`)
-	pytestLocation = pattern(`^(\S+\.py):(\d+):(?: |$)`)
+	pytestTotals   = lazy.Regexp(`^(?:no tests ran|\d+ (?:subtests )?(?:passed|failed|skipped|deselected|xfailed|xpassed|warnings?|errors?|rerun)(?:, \d+ [a-z ]+)*) in [\d.]+(?:s| seconds)(?: \(.*\))?$`)
+	pytestLocation = lazy.Regexp(`^(\S+\.py):(\d+):(?: |$)`)
 )
 
 func (p *pytestReader) open() *pytestSession {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/deputy/deputy/internal/lazy"
 	"github.com/deputy/deputy/internal/text"
 )
 
@@ -106,7 +107,7 @@ func (t tally) minus(o tally) tally {
 	return tally{max(0, t.passed-o.passed), max(0, t.failed-o.failed), max(0, t.skipped-o.skipped)}
 }
 
-var countedWords = pattern(`(\d+) (expected fail|\w+)`)
+var countedWords = lazy.Regexp(`(\d+) (expected fail|\w+)`)
 
 // parseTally reads a summary such as "1 failed, 2 passed, 3 total".
 func parseTally(summary string) tally {

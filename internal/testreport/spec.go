@@ -1,6 +1,10 @@
 package testreport
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/deputy/deputy/internal/lazy"
+)
 
 const (
 	nodeTest      = "node --test"
@@ -23,7 +27,7 @@ type specReader struct {
 	cause    cause
 }
 
-var specResult = pattern(`^(\S+) (.*) \([\d.]+ms\)(?: # (.*))?$`)
+var specResult = lazy.Regexp(`^(\S+) (.*) \([\d.]+ms\)(?: # (.*))?$`)
 
 func (s *specReader) read(line string) bool {
 	if s.finished {

@@ -3,6 +3,8 @@ package testreport
 import (
 	"cmp"
 	"strings"
+
+	"github.com/deputy/deputy/internal/lazy"
 )
 
 // tapReader reads the Test Anything Protocol, and what node --test adds to it.
@@ -31,9 +33,9 @@ type tapPoint struct {
 }
 
 var (
-	tapResult = pattern(`^(not )?ok(?: +\d+|$)(?: +-)? *((?:[^\\#]|\\.?)*)(?:# *(.*))?$`)
-	tapPlan   = pattern(`^1\.\.(\d+)(?: +#.*)?$`)
-	tapPlace  = pattern(`([^\s('"]+|'[^']+):(\d+):\d+`)
+	tapResult = lazy.Regexp(`^(not )?ok(?: +\d+|$)(?: +-)? *((?:[^\\#]|\\.?)*)(?:# *(.*))?$`)
+	tapPlan   = lazy.Regexp(`^1\.\.(\d+)(?: +#.*)?$`)
+	tapPlace  = lazy.Regexp(`([^\s('"]+|'[^']+):(\d+):\d+`)
 )
 
 func (t *tapReader) read(line string) bool {

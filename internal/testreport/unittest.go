@@ -1,6 +1,10 @@
 package testreport
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/deputy/deputy/internal/lazy"
+)
 
 // unittestReader reads Python's unittest, and so Django's test command.
 type unittestReader struct {
@@ -17,10 +21,10 @@ type unittestReader struct {
 }
 
 var (
-	unittestName   = pattern(`^(?:(?:FAIL|ERROR): )?([\pL\pN_.]+) \(([\pL\pN_.]+)\)(?: |$)`)
-	unittestRan    = pattern(`^Ran (\d+) tests? in [\d.]+s$`)
-	unittestCounts = pattern(`([a-z][a-z ]*)=(\d+)`)
-	pythonFrame    = pattern(`^  File "(.+)", line (\d+)`)
+	unittestName   = lazy.Regexp(`^(?:(?:FAIL|ERROR): )?([\pL\pN_.]+) \(([\pL\pN_.]+)\)(?: |$)`)
+	unittestRan    = lazy.Regexp(`^Ran (\d+) tests? in [\d.]+s$`)
+	unittestCounts = lazy.Regexp(`([a-z][a-z ]*)=(\d+)`)
+	pythonFrame    = lazy.Regexp(`^  File "(.+)", line (\d+)`)
 )
 
 const unittestUnloaded = "unittest.loader._FailedTest."

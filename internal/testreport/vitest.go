@@ -1,6 +1,10 @@
 package testreport
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/deputy/deputy/internal/lazy"
+)
 
 // vitestReader reads Vitest's default, dot and verbose reporters.
 type vitestReader struct {
@@ -16,8 +20,8 @@ type vitestReader struct {
 }
 
 var (
-	vitestStart   = pattern(`^ (?:RUN|DEV)  v\d\S* (.+)$`)
-	vitestTimings = pattern(`(?: \d+ms)?(?: \((?:retry|repeat) x\d+\))*(?: \d+ MB heap used)?$`)
+	vitestStart   = lazy.Regexp(`^ (?:RUN|DEV)  v\d\S* (.+)$`)
+	vitestTimings = lazy.Regexp(`(?: \d+ms)?(?: \((?:retry|repeat) x\d+\))*(?: \d+ MB heap used)?$`)
 )
 
 func (v *vitestReader) read(line string) bool {

@@ -2,20 +2,17 @@ package yamldoc
 
 import (
 	"errors"
-	"regexp"
 	"strings"
-	"sync"
 
 	"go.yaml.in/yaml/v4"
 
+	"github.com/deputy/deputy/internal/lazy"
 	"github.com/deputy/deputy/internal/text"
 )
 
 // structuralSpace matches what stands before a line's value: indentation,
 // a list dash, a key and its colon.
-var structuralSpace = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?m)^[ \x{a0}\x{3000}]*(-[ \x{a0}\x{3000}]+)?([\w-]+:[ \x{a0}\x{3000}]+)?`)
-})
+var structuralSpace = lazy.Regexp(`(?m)^[ \x{a0}\x{3000}]*(-[ \x{a0}\x{3000}]+)?([\w-]+:[ \x{a0}\x{3000}]+)?`)
 
 // plainIndentation replaces the no-break and ideographic spaces that come with
 // text pasted from a web page or typed through a Chinese input method. YAML

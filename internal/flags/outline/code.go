@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/deputy/deputy/internal/lazy"
 )
 
 // code is a file's tokens. An index out of range stands for an empty token.
@@ -152,9 +154,9 @@ func (c *code) number(s span) (float64, bool) {
 
 var (
 	// boilerplate is in tests of every subject.
-	boilerplate = pattern(`^(.|tt|tc|got|want|expected|actual|result|err|ok|self|if|else|for|in|of|is|not|and|or|with|as|range|return|func|function|const|let|var|async|await|new|nil|pytest|require|expect|assert\w*|to[A-Z]\w*|\w*[eE]qual|Errorf?|Fatalf?)$`)
-	wantName    = pattern(`^(?i:want|expected)`)
-	checkerName = pattern(`^_?(?i:assert|check|verify|expect|require|must|should|ensure)`)
+	boilerplate = lazy.Regexp(`^(.|tt|tc|got|want|expected|actual|result|err|ok|self|if|else|for|in|of|is|not|and|or|with|as|range|return|func|function|const|let|var|async|await|new|nil|pytest|require|expect|assert\w*|to[A-Z]\w*|\w*[eE]qual|Errorf?|Fatalf?)$`)
+	wantName    = lazy.Regexp(`^(?i:want|expected)`)
+	checkerName = lazy.Regexp(`^_?(?i:assert|check|verify|expect|require|must|should|ensure)`)
 )
 
 // finish fills in what is read alike in every language.

@@ -10,9 +10,11 @@ import (
 	"slices"
 	"sort"
 	"strings"
+
+	"github.com/deputy/deputy/internal/lazy"
 )
 
-var goTestName = pattern(`^(Test|Fuzz|Example)($|\P{Ll})`)
+var goTestName = lazy.Regexp(`^(Test|Fuzz|Example)($|\P{Ll})`)
 
 type goFile struct {
 	*code

@@ -4,10 +4,8 @@ package outline
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 )
 
 // File is what a source file holds.
@@ -152,10 +150,6 @@ func parseWith(lang language, source string, parse func(*code) File) (File, bool
 		return File{}, false
 	}
 	return parse(c), true
-}
-
-func pattern(expr string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
 }
 
 // among reports whether word is in a list that is separated by single spaces.
