@@ -47,7 +47,7 @@ func (b Brief) editingRules() []string {
 func (b Brief) operationRules() []string {
 	var refused, lifted []string
 	for _, operation := range operations {
-		if slices.Contains(b.Allow, operation.name) && slices.Contains(danger.Liftable, operation.name) {
+		if danger.Lifts(b.Allow, operation.name) {
 			lifted = append(lifted, operation.phrase)
 		} else {
 			refused = append(refused, operation.phrase)

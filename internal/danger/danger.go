@@ -6,7 +6,6 @@ package danger
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/deputy/deputy/internal/text"
 )
@@ -59,8 +58,7 @@ func effect(operation string) string {
 
 // Check returns a *Refusal for the first operation in a shell command that allowed does not lift.
 func Check(command string, at Place, allowed []string) error {
-	at = at.withoutLinks()
-	j := &judge{at: at, allowed: allowed, effort: maxEffort, part: command}
+	j := &judge{at: at.withoutLinks(), allowed: allowed, effort: maxEffort, part: command}
 	newShell(j).script(command, unknown)
 	if j.refusal == nil {
 		return nil
@@ -72,43 +70,14 @@ func Check(command string, at Place, allowed []string) error {
 // Such a rule knows no dry run.
 func Prefixes(allowed []string) (prefixes [][]string) {
 	for _, r := range append(rules(), gitPrefixes()...) {
-		if !lifts(allowed, r.operation) {
+		if !Lifts(allowed, r.operation) {
 			prefixes = append(prefixes, r.prefixes()...)
 		}
 	}
 	return prefixes
 }
 
-func lifts(allowed []string, operation string) bool {
+// Lifts reports whether a brief that allows some operations may do this one.
+func Lifts(allowed []string, operation string) bool {
 	return slices.Contains(allowed, operation) && slices.Contains(Liftable, operation)
-}
-
-// Effort is counted in bytes read or made. maxEffort leaves room for 64 KB of ordinary commands.
-const (
-	maxEffort  = 4 << 20
-	stepEffort = 32
-	maxDepth   = 64
-)
-
-// judge is what all the shells of one command share.
-type judge struct {
-	at            Place
-	allowed       []string
-	effort, depth int
-	part          string // the statement being read
-	refusal       *Refusal
-}
-
-func (j *judge) found(operation string) {
-	if j.refusal == nil && !lifts(j.allowed, operation) {
-		j.refusal = &Refusal{Operation: operation, Command: strings.NewReplacer(unknown, "…", anyBelow, "…").Replace(j.part)}
-	}
-}
-
-// spend reports whether there is a reason and the means to go on.
-func (j *judge) spend(effort int) bool {
-	if j.effort -= stepEffort + effort; j.effort < 0 || j.depth > maxDepth {
-		j.found(TooInvolved)
-	}
-	return j.refusal == nil
 }

@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// gitPrefixes are the usual spellings of what git finds.
+// gitPrefixes are the usual spellings of what shell.git refuses, for Prefixes.
 func gitPrefixes() []rule {
 	return slices.Concat(
 		parseRules(Push, "git push|send-pack|http-push"),

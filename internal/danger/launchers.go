@@ -47,8 +47,7 @@ func (s *shell) launcher(name string, a args, input string) (output string, is b
 		s.child().script(command.joined(), unknown)
 	case "ssh":
 		_, rest := a.split("-b -c -D -E -F -i -J -l -L -o -p -R")
-		remote := s.in(unknown)
-		remote.script(cmp.Or(rest.from(1).joined(), input), unknown)
+		s.in(unknown).script(cmp.Or(rest.from(1).joined(), input), unknown)
 	case "xargs":
 		s.xargs(a, input)
 	case "find":

@@ -4,7 +4,8 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"unicode"
+
+	"github.com/deputy/deputy/internal/text"
 )
 
 // Words in the name of a task or script that say that it ships something, and that it does not after all.
@@ -61,23 +62,9 @@ func ships(name, verbs string) bool {
 	if strings.ContainsAny(name, "=/") { // a variable, or a file to make
 		return false
 	}
-	words := nameWords(name)
+	words := text.NameWords(name)
 	has := func(list string) bool {
 		return slices.ContainsFunc(words, func(word string) bool { return among(word, list) })
 	}
 	return has(verbs) && !has(harmless)
-}
-
-// nameWords splits docs:deploy, deploy_prod.sh and publishToMavenLocal.
-func nameWords(name string) []string {
-	var spaced strings.Builder
-	var previous rune
-	for _, r := range name {
-		if unicode.IsUpper(r) && unicode.IsLower(previous) {
-			spaced.WriteByte(' ')
-		}
-		spaced.WriteRune(unicode.ToLower(r))
-		previous = r
-	}
-	return strings.FieldsFunc(spaced.String(), func(r rune) bool { return !unicode.IsLetter(r) })
 }

@@ -90,8 +90,11 @@ func (s *shell) choices(part syntax.WordPart, first bool) (choices []string) {
 		}
 		return choices
 	}
-	return []string{strings.NewReplacer(" ", fieldBreak, "\t", fieldBreak, "\n", fieldBreak).Replace(s.substitute(part))}
+	return []string{breakFields.Replace(s.substitute(part))}
 }
+
+// breakFields splits what an unquoted substitution gives, as the shell does.
+var breakFields = strings.NewReplacer(" ", fieldBreak, "\t", fieldBreak, "\n", fieldBreak)
 
 func (s *shell) homeOf(user string) string {
 	if user == "" {

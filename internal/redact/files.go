@@ -28,7 +28,7 @@ var (
 	settingsExtensions = []string{
 		".env", ".json", ".yaml", ".yml", ".toml", ".ini", ".cfg", ".conf", ".properties", ".tfvars", ".npmrc", ".pypirc", ".pem", ".key",
 	}
-	templateEndings = []string{"example", "sample", "template", "tmpl", "tpl", "dist"}
+	templateWords = []string{"example", "sample", "template", "tmpl", "tpl", "dist"}
 )
 
 // InProject returns the secrets in a project's own .env files, and in those that its copy patterns name.
@@ -102,12 +102,12 @@ func someEntries(dir string, limit int) []fs.DirEntry {
 }
 
 func isTemplate(name string) bool {
-	return slices.ContainsFunc(wordsOf(name), func(word string) bool { return slices.Contains(templateEndings, word) })
+	return slices.ContainsFunc(text.NameWords(name), func(word string) bool { return slices.Contains(templateWords, word) })
 }
 
 func holdsSettings(name string) bool {
 	return !strings.Contains(name, "-lock.") &&
-		(strings.HasPrefix(name, ".env") || slices.Contains(settingsExtensions, filepath.Ext(name)) || namesSecret(wordsOf(name)))
+		(strings.HasPrefix(name, ".env") || slices.Contains(settingsExtensions, filepath.Ext(name)) || namesSecret(text.NameWords(name)))
 }
 
 // inFiles passes over what it cannot read: a run could not be given that either.

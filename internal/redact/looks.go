@@ -33,4 +33,9 @@ func isDigest(value string) bool {
 	return strings.Trim(value, "0123456789abcdefABCDEF-") == "" && slices.Contains([]int{uuid, sha1, sha256}, len(value))
 }
 
-func isForeignToTokens(r rune) bool { return r >= utf8.RuneSelf || !alphanumericOr("_.~+/=-")(byte(r)) }
+// tokenPunctuation is what a bearer token may have besides letters and digits.
+const tokenPunctuation = "_.~+/=-"
+
+func isForeignToTokens(r rune) bool {
+	return r >= utf8.RuneSelf || !alphanumericOr(tokenPunctuation)(byte(r))
+}

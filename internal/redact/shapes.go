@@ -67,7 +67,7 @@ func token(characters, pattern string) func(*scanner, *shape, []byte, int, int) 
 }
 
 func bearer(s *scanner, shape *shape, text []byte, _, start int) Span {
-	body := bytes.TrimRight(text[start:s.run(text, start, maxToken, alphanumericOr("_.~+/=-"))], ".")
+	body := bytes.TrimRight(text[start:s.run(text, start, maxToken, alphanumericOr(tokenPunctuation))], ".")
 	if s.starved || !looksRandom(string(body)) {
 		return Span{}
 	}

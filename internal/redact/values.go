@@ -4,7 +4,8 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-	"unicode"
+
+	"github.com/deputy/deputy/internal/text"
 )
 
 const (
@@ -49,7 +50,7 @@ func secretsAmong(settings []setting) (secrets []string) {
 	logins := map[string]bool{}
 	for _, s := range settings {
 		secrets = append(secrets, s.secrets()...)
-		if words := wordsOf(s.name); len(words) > 0 && slices.Contains([]string{"user", "username", "db", "database", "name"}, words[len(words)-1]) {
+		if words := text.NameWords(s.name); len(words) > 0 && slices.Contains([]string{"user", "username", "db", "database", "name"}, words[len(words)-1]) {
 			logins[s.value] = !looksRandom(s.value)
 		}
 	}
@@ -75,10 +76,10 @@ func (s setting) secrets() []string {
 	for _, scheme := range []string{"Bearer ", "Basic ", "Token ", "bearer ", "token "} {
 		value = strings.TrimPrefix(value, scheme)
 	}
-	if isSecret(wordsOf(s.name), value) {
+	if isSecret(text.NameWords(s.name), value) {
 		return []string{value}
 	}
-	if header := strings.Split(value, ": "); len(header) == 2 && !strings.Contains(header[0], " ") && namesSecret(wordsOf(header[0])) {
+	if header := strings.Split(value, ": "); len(header) == 2 && !strings.Contains(header[0], " ") && namesSecret(text.NameWords(header[0])) {
 		return setting{header[0], header[1]}.secrets()
 	}
 	if strings.ContainsAny(value, "; ") {
@@ -110,7 +111,7 @@ func isSecret(name []string, value string) bool {
 	case has(keyWords) && len(value) >= shortestRandom && !strings.Contains(value, " ") && (len(name) > 1 || mixesLettersAndDigits(value)):
 		return mayBePassword(value)
 	}
-	return looksRandom(value) && !isPath(value) && !isDigest(value) && strings.IndexFunc(value, isForeignToTokens) < 0
+	return looksRandom(value) && !isPath(value) && !isDigest(value) && !strings.ContainsFunc(value, isForeignToTokens)
 }
 
 func namesSecret(name []string) bool {
@@ -178,16 +179,4 @@ func keyLinesOf(value string) (lines []string) {
 		}
 	}
 	return lines
-}
-
-// wordsOf splits API_KEY, api-key and apiKey alike.
-func wordsOf(name string) []string {
-	var spaced strings.Builder
-	for i, r := range name {
-		if i > 0 && unicode.IsUpper(r) && isLower(name[i-1]) {
-			spaced.WriteByte(' ')
-		}
-		spaced.WriteRune(unicode.ToLower(r))
-	}
-	return strings.FieldsFunc(spaced.String(), func(r rune) bool { return !unicode.IsLetter(r) })
 }

@@ -10,8 +10,8 @@ const ellipsis = "…"
 // Gap stands where Abridge has cut.
 const Gap = " […] "
 
-// Sizes here are those of the text inside a JSON string, because reply limits
-// apply to JSON, in which one byte can take six.
+// jsonSize is what a character takes inside a JSON string. Every limit here is counted so,
+// because the limits of replies apply to JSON, in which one byte can take six.
 func jsonSize(r rune, size int) int {
 	switch {
 	case r == '\n', r == '\r', r == '\t', r == '"', r == '\\':

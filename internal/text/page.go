@@ -3,7 +3,6 @@ package text
 import (
 	"errors"
 	"io"
-	"strings"
 	"unicode/utf8"
 )
 
@@ -72,10 +71,4 @@ func (s Source) read(offset int64, n int) (window string, end int64, err error) 
 		}
 	}
 	return string(buf), end, nil
-}
-
-// Valid replaces each bad byte, where strings.ToValidUTF8 replaces each run of
-// them: the text must not depend on where pages end.
-func Valid(s string) string {
-	return strings.Map(func(r rune) rune { return r }, s)
 }

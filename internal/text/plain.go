@@ -61,3 +61,9 @@ func escapeLength(s string) int {
 func Line(s string, limit int) string {
 	return Clip(strings.Join(strings.Fields(Plain(s)), " "), limit)
 }
+
+// Valid replaces each bad byte, where strings.ToValidUTF8 replaces each run of
+// them: the text must not depend on where pages end.
+func Valid(s string) string {
+	return strings.Map(func(r rune) rune { return r }, s)
+}

@@ -12,20 +12,26 @@ func Quote(s string) string { return strconv.Quote(Clip(s, 120)) }
 // Choices ends a message about an unknown word: it names the nearest of known
 // if the word looks like a slip, and otherwise lists them.
 func Choices(word string, known []string) string {
+	if meant := Nearest(word, known); meant != "" {
+		return "did you mean " + Quote(meant) + "?"
+	}
+	return "use one of: " + Clip(strings.Join(slices.Compact(slices.Clone(known)), ", "), 1000)
+}
+
+// Nearest returns the one of known that word is a slip for, or the first word of. It returns "" if there is none.
+func Nearest(word string, known []string) string {
 	const maxSlips = 2
 	best, bestDistance := "", maxSlips+1
 	word = strings.ToLower(Head(word, 100))
+	letters := []rune(word)
 	for _, candidate := range known {
-		if d := distance([]rune(word), []rune(strings.ToLower(candidate))); d < bestDistance && d*2 < len([]rune(word)) {
+		if d := distance(letters, []rune(strings.ToLower(candidate))); d < bestDistance && d*2 < len(letters) {
 			best, bestDistance = candidate, d
 		} else if best == "" && strings.HasPrefix(candidate, word+"_") {
 			best = candidate
 		}
 	}
-	if best != "" {
-		return "did you mean " + Quote(best) + "?"
-	}
-	return "use one of: " + Clip(strings.Join(slices.Compact(slices.Clone(known)), ", "), 1000)
+	return best
 }
 
 // distance is the Levenshtein distance.
@@ -45,25 +51,4 @@ func distance(a, b []rune) int {
 		}
 	}
 	return row[len(b)]
-}
-
-// Count returns "1 file" or "2 files".
-func Count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return strconv.Itoa(n) + " " + noun
-}
-
-// Some names the first few of a list, and counts the rest.
-func Some(names []string) string {
-	const shown = 8
-	var parts []string
-	for _, name := range names[:min(len(names), shown)] {
-		parts = append(parts, Line(name, 200))
-	}
-	if len(names) > shown {
-		parts = append(parts, "and "+strconv.Itoa(len(names)-shown)+" more")
-	}
-	return strings.Join(parts, ", ")
 }

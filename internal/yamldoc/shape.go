@@ -108,9 +108,8 @@ func (c shapeChecker) checkMapping(node *yaml.Node, typ reflect.Type, name strin
 }
 
 func (c shapeChecker) checkUnknown(key *yaml.Node, typ reflect.Type) error {
-	choices := text.Choices(key.Value, fieldNames(typ))
-	if c.foreign == nil || strings.HasSuffix(choices, "?") {
-		return c.doc.errorAt(key.Line, "unknown key %s; %s", text.Quote(key.Value), choices)
+	if known := fieldNames(typ); c.foreign == nil || text.Nearest(key.Value, known) != "" {
+		return c.doc.errorAt(key.Line, "unknown key %s; %s", text.Quote(key.Value), text.Choices(key.Value, known))
 	}
 	if strings.ContainsAny(key.Value, ":：") { // it has swallowed the value
 		return c.doc.errorAt(key.Line, "cannot read %s; %s", text.Quote(key.Value), colonFix)

@@ -26,12 +26,11 @@ func plainIndentation(source string) string {
 
 // explain rewords an error of the YAML library.
 func (d Doc) explain(err error) error {
-	var several *yaml.LoadErrors
-	if errors.As(err, &several) && len(several.Errors) > 0 {
+	if several, ok := errors.AsType[*yaml.LoadErrors](err); ok && len(several.Errors) > 0 {
 		err = several.Errors[0]
 	}
-	var load *yaml.LoadError
-	if !errors.As(err, &load) {
+	load, ok := errors.AsType[*yaml.LoadError](err)
+	if !ok {
 		return d.errorAt(1, "not valid YAML: %v", err)
 	}
 	line := load.Mark.Line

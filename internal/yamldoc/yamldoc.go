@@ -8,7 +8,6 @@ import (
 	"io"
 	"os"
 	"reflect"
-	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
@@ -70,6 +69,7 @@ func Decode(file, source string, out any) (Doc, error) {
 	})
 }
 
+// plainOrAsTyped reads source with plain indentation, and if that fails, as it is.
 func plainOrAsTyped(source string, read func(string) (Doc, error)) (Doc, error) {
 	plain := plainIndentation(source)
 	doc, err := read(plain)
@@ -105,6 +105,35 @@ func (d Doc) parse(source string) (Doc, error) {
 	}
 }
 
+// Fill is Decode for a format that other programs read too: an unknown key is a
+// warning, unless it looks like a slip. A field of the type yaml.Node is not looked into.
+func (d Doc) Fill(out any, name string) (warnings []string, err error) {
+	d.Root = clone(d.Root, map[*yaml.Node]*yaml.Node{}) // filling rewrites nodes, and others may be reading these
+	var unused []string
+	err = d.fill(out, name, func(key *yaml.Node) {
+		if unused = append(unused, text.Quote(key.Value)); len(unused) == 1 {
+			d.line = key.Line
+		}
+	})
+	if len(unused) > 0 { // as one, or they would crowd out a run's other notes
+		warnings = []string{d.Place() + ": deputy does not use " + text.Line(strings.Join(unused, ", "), 500)}
+	}
+	return warnings, err
+}
+
+func clone(node *yaml.Node, clones map[*yaml.Node]*yaml.Node) *yaml.Node {
+	if node == nil || clones[node] != nil {
+		return clones[node]
+	}
+	twin := *node
+	clones[node] = &twin
+	twin.Alias, twin.Content = clone(node.Alias, clones), make([]*yaml.Node, len(node.Content))
+	for i, child := range node.Content {
+		twin.Content[i] = clone(child, clones)
+	}
+	return &twin
+}
+
 func (d Doc) fill(out any, name string, foreign func(*yaml.Node)) error {
 	if d.Root == nil {
 		return nil
@@ -117,45 +146,6 @@ func (d Doc) fill(out any, name string, foreign func(*yaml.Node)) error {
 		return d.explain(err)
 	}
 	return nil
-}
-
-// Find returns the key and value at a path of keys, or nils. An item of a list is its own key, and has its index in the path.
-func (d Doc) Find(path ...string) (key, value *yaml.Node) {
-	value = d.Root
-	for _, name := range path {
-		parent := value
-		if key, value = nil, nil; parent == nil {
-			break
-		}
-		if i, err := strconv.Atoi(name); parent.Kind == yaml.SequenceNode && err == nil && i >= 0 && i < len(parent.Content) {
-			key, value = parent.Content[i], parent.Content[i]
-		}
-		for i := 0; parent.Kind == yaml.MappingNode && i+1 < len(parent.Content); i += 2 {
-			if parent.Content[i].Value == name {
-				key, value = parent.Content[i], parent.Content[i+1]
-			}
-		}
-	}
-	return key, value
-}
-
-// At returns the value at a path of keys. If there is none, it stands at the deepest key that there is.
-func (d Doc) At(path ...string) Doc {
-	for _, name := range path {
-		var key *yaml.Node
-		if key, d.Root = d.resolved().Find(name); key != nil {
-			d.line = key.Line
-		}
-	}
-	return d
-}
-
-// resolved returns what an alias stands for.
-func (d Doc) resolved() Doc {
-	if d.Root != nil && d.Root.Alias != nil {
-		d.Root = d.Root.Alias
-	}
-	return d
 }
 
 // Place returns the file and line, as an error starts with them.

@@ -1,0 +1,42 @@
+package text
+
+import (
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+// NameWords returns the words of a name in lower case. It splits API_KEY, api-key, api:key and apiKey alike.
+func NameWords(name string) []string {
+	var spaced strings.Builder
+	var previous rune
+	for _, r := range name {
+		if unicode.IsUpper(r) && unicode.IsLower(previous) {
+			spaced.WriteByte(' ')
+		}
+		spaced.WriteRune(unicode.ToLower(r))
+		previous = r
+	}
+	return strings.FieldsFunc(spaced.String(), func(r rune) bool { return !unicode.IsLetter(r) })
+}
+
+// Count returns "1 file" or "2 files".
+func Count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return strconv.Itoa(n) + " " + noun
+}
+
+// Some names the first few of a list, and counts the rest.
+func Some(names []string) string {
+	const shown = 8
+	var parts []string
+	for _, name := range names[:min(len(names), shown)] {
+		parts = append(parts, Line(name, 200))
+	}
+	if len(names) > shown {
+		parts = append(parts, "and "+strconv.Itoa(len(names)-shown)+" more")
+	}
+	return strings.Join(parts, ", ")
+}
