@@ -52,12 +52,7 @@ func (c *Change) Commit() error {
 
 // remove deletes a file or, as rm does, a link.
 func (t *Tree) remove(name string) error {
-	parent, err := t.follow(path.Dir(name))
-	if err != nil {
-		return err
-	}
-	defer parent.close()
-	dir, err := parent.enter()
+	dir, err := t.openFolder(path.Dir(name))
 	if err != nil {
 		return err
 	}

@@ -6,7 +6,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
-	"io"
 	"strings"
 
 	"github.com/rogpeppe/go-internal/diff"
@@ -16,8 +15,8 @@ import (
 	"github.com/deputy/deputy/internal/text"
 )
 
-// MaxEdit is the largest file that can be edited, before and after.
-const MaxEdit = 8 << 20
+// maxEdit is the largest file that can be edited, before and after.
+const maxEdit = 8 << 20
 
 // Edit asks for exactly one of: NewText in place of OldText, Content, or Delete.
 type Edit struct {
@@ -82,7 +81,7 @@ func (r Root) Plan(ctx context.Context, e Edit) (*Change, error) {
 		if c.data, err = doc.encode(content); err != nil {
 			return nil, err
 		}
-		if len(c.data) > MaxEdit {
+		if len(c.data) > maxEdit {
 			return nil, errTooLargeToEdit(name)
 		}
 		c.After = sum(c.data)
@@ -118,13 +117,14 @@ func (e Edit) validate() error {
 // apply returns the text of the file after the edit.
 func (e Edit) apply(doc document, secrets *redact.Masker) (content string, err error) {
 	addition := *cmp.Or(e.NewText, e.Content)
-	if len(addition) > MaxEdit {
+	if len(addition) > maxEdit {
 		return "", errTooLargeToEdit(doc.path)
 	}
 	if err := doc.accepts(addition, e.OldText); err != nil {
 		return "", err
 	}
-	if content = addition; strings.Contains(doc.text, "\n") { // or else there are no line ends to keep
+	content = addition
+	if strings.Contains(doc.text, "\n") { // or else there are no line ends to keep
 		content = withLF(addition)
 	}
 	if e.Content == nil {
@@ -155,53 +155,14 @@ func (c *Change) describe(doc document, content string) string {
 	return c.root.Secrets.String(strings.ToValidUTF8(string(bytes.TrimPrefix(patch, []byte("diff "+from+" "+to+"\n"))), "\ufffd"))
 }
 
-// Sum returns the SHA-256 of a file, or "" if there is none. A link to nothing has that of its target's
-// name, so that it does not pass for deleted.
-func (r Root) Sum(name string) (string, error) {
-	t, err := r.Open()
-	if err != nil {
-		return "", err
-	}
-	defer t.Close()
-	name, p, err := t.find(name)
-	if err != nil {
-		return "", err
-	}
-	defer p.close()
-	if _, l, found := t.linkAt(name); found && p.info == nil {
-		return sum([]byte(l.target)), nil
-	}
-	digest, err := p.sum()
-	return digest, explain(name, err)
-}
-
-func (p place) sum() (string, error) {
-	if p.info == nil {
-		return "", nil
-	}
-	f, _, err := p.open()
-	if err != nil {
-		return "", err
-	}
-	defer f.Close()
-	hash := sha256.New()
-	_, err = io.Copy(hash, f)
-	return hex.EncodeToString(hash.Sum(nil)), err
-}
-
 func (p place) readToEdit() (data []byte, digest string, err error) {
 	if p.info == nil {
 		return nil, "", nil
 	}
-	if data, err = p.readStart(MaxEdit + 1); err == nil && len(data) > MaxEdit {
+	if data, err = p.readStart(maxEdit + 1); err == nil && len(data) > maxEdit {
 		err = errTooLargeToEdit(p.path)
 	}
 	return data, sum(data), err
-}
-
-func sum(data []byte) string {
-	digest := sha256.Sum256(data)
-	return hex.EncodeToString(digest[:])
 }
 
 func errChanged(name string) error {
@@ -209,5 +170,5 @@ func errChanged(name string) error {
 }
 
 func errTooLargeToEdit(name string) error {
-	return api.Errorf(api.Limit, "%s is or would be over %s, the most that can be edited; change it with a command, or delegate the work", text.Quote(name), text.Size(MaxEdit))
+	return api.Errorf(api.Limit, "%s is or would be over %s, the most that can be edited; change it with a command, or delegate the work", text.Quote(name), text.Size(maxEdit))
 }

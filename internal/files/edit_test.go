@@ -125,7 +125,7 @@ func TestDeleteRemovesALinkAndNotWhatItLeadsTo(t *testing.T) {
 func TestRefusedEditsSayWhyAndChangeNothing(t *testing.T) {
 	r := newRoot(t, tk.Files{
 		"a.go": "func a() {\n\treturn 1\n}\nfunc b() {\n\treturn 1\n}\naaa\n", "gbk": encoded(text.GBK, "计算总价\n"), "latin": "caf\xe9 x\n",
-		"bin": "a\x00\x00\x00b", "big": strings.Repeat("x", MaxEdit+1), "dir/f": "",
+		"bin": "a\x00\x00\x00b", "big": strings.Repeat("x", maxEdit+1), "dir/f": "",
 	})
 	tk.Sh(t, r.Dir, "mkfifo fifo; ln -s loop loop")
 	before := tk.Tree(t, r.Dir)

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -23,9 +24,12 @@ import (
 const (
 	maxIgnoreFile = 1 << 20
 	gitPatience   = 5 * time.Second
-	// usuallyIgnored are the weakest rules, for a folder that has none.
-	usuallyIgnored = "node_modules/\n.venv/\n__pycache__/\n.hg/\n.svn/\n.jj/\n.DS_Store\n"
 )
+
+// usualRules are the weakest rules, for a folder that has none.
+var usualRules = sync.OnceValue(func() rules {
+	return rules{}.with("", "node_modules/\n.venv/\n__pycache__/\n.hg/\n.svn/\n.jj/\n.DS_Store\n")
+})
 
 // fromGitGlob bridges git's globs, which have named classes and no braces, to those of doublestar.
 var fromGitGlob = strings.NewReplacer(
@@ -45,7 +49,7 @@ type rule struct {
 // rules are weakest first.
 type rules []rule
 
-// with adds those of an ignore file in folder.
+// with returns rs and those of an ignore file in folder. It leaves rs as it is.
 func (rs rules) with(folder, content string) rules {
 	rs = slices.Clip(rs)
 	for line := range strings.Lines(strings.TrimPrefix(content, byteOrderMark)) {
@@ -91,7 +95,7 @@ func mayMatch(glob, subject string) bool {
 
 // outerRules returns the rules that reach the root from outside it.
 func (t *Tree) outerRules(ctx context.Context) rules {
-	rs := rules{}.with("", usuallyIgnored)
+	rs := usualRules()
 	if !t.inRepo() {
 		return rs
 	}
@@ -108,7 +112,7 @@ func (t *Tree) outerRules(ctx context.Context) rules {
 			break
 		}
 		if rs = rs.with(folder, t.outerFile(folder+".gitignore")); rs.ignore(folder+name, true) {
-			return rules{}.with("", usuallyIgnored) // a project that its repository ignores stands alone
+			return usualRules() // a project that its repository ignores stands alone
 		}
 		folder += name + "/"
 	}

@@ -146,21 +146,3 @@ func lowerASCII(buf, content []byte) []byte {
 	}
 	return buf
 }
-
-// excerpt returns a line, or the part of a long one around a match.
-func excerpt(line []byte, matchStart int) string {
-	const limit, before = 300, 100
-	if len(line) <= limit {
-		return text.Valid(string(line))
-	}
-	start := runeStart(line, max(0, min(matchStart-before, len(line)-limit)))
-	end := runeStart(line, min(len(line), start+limit+3))
-	shown := text.Valid(string(line[start:end]))
-	if start > 0 {
-		shown = "…" + shown
-	}
-	if end < len(line) {
-		shown += "…"
-	}
-	return shown
-}

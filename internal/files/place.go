@@ -53,6 +53,16 @@ func (t *Tree) follow(name string) (place, error) {
 	return place{}, explain(given, syscall.ELOOP)
 }
 
+// openFolder opens the folder that a clean path leads to.
+func (t *Tree) openFolder(name string) (*os.Root, error) {
+	p, err := t.follow(name)
+	if err != nil {
+		return nil, err
+	}
+	defer p.close()
+	return p.enter()
+}
+
 // link is a symbolic link itself.
 type link struct {
 	path   string // from the root, with no other link on the way

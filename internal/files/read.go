@@ -66,15 +66,11 @@ func (p place) readFile(ctx context.Context, secrets *redact.Masker, req api.Rea
 			return readData(ctx, data, secrets, req, reply)
 		}
 	}
-	f, _, err := p.open()
+	f, version, err := p.openStamped()
 	if err != nil {
 		return err
 	}
 	defer f.Close()
-	version, err := stampOf(f)
-	if err != nil {
-		return err
-	}
 	found, err := surveyLarge(ctx, reply.Path, f, version)
 	if err != nil {
 		return err

@@ -99,7 +99,7 @@ func FuzzRead(f *testing.F) {
 func TestReadDescribesWhatItCannotShow(t *testing.T) {
 	r := newRoot(t, tk.Files{"logo": "\x89PNG\r\n\x1a\n\x00\x00", "latin": "caf\xe9 x\n", "empty": "", "src/main.go": "a\n", "huge": ""})
 	tk.Sh(t, r.Dir, "mkfifo fifo")
-	tk.Check(t, os.Truncate(r.Dir+"/huge", MaxRead+1))
+	tk.Check(t, os.Truncate(r.Dir+"/huge", maxRead+1))
 	logo := read(t, r, api.ReadFileRequest{Path: "logo"})
 	tk.Equal(t, "the logo", *logo.File, api.File{Size: 10, SHA256: logo.SHA256, Encoding: "binary", MediaType: "image/png"})
 	latin := read(t, r, api.ReadFileRequest{Path: "latin"})

@@ -16,6 +16,9 @@ import (
 
 const maxUnsearched = 5
 
+// cursorRoom is what a page keeps free for the path in its cursor.
+func cursorRoom() int { return base64.RawURLEncoding.EncodedLen(maxPath) }
+
 // Search asks for a page of matches.
 type Search struct {
 	api.SearchFilesRequest
@@ -31,7 +34,7 @@ type searcher struct {
 	Search
 	pattern    *pattern // nil to list files
 	secrets    *redact.Masker
-	from, at   mark
+	from, at   searchCursor
 	reply      api.Matches
 	room       int
 	advanced   bool
@@ -76,7 +79,7 @@ func newSearcher(req Search) (s *searcher, err error) {
 		s.reply.Note = strings.TrimSpace(req.Note + " " + s.pattern.note)
 	}
 	s.room = api.MaxReply - api.Size(s.reply) - reserve
-	s.from, err = parseMark(req.Cursor, sum([]byte(req.Pattern + "\x00" + req.Glob))[:6])
+	s.from, err = parseSearchCursor(req.Cursor, sum([]byte(req.Pattern + "\x00" + req.Glob))[:6])
 	return s, err
 }
 
@@ -85,7 +88,7 @@ func (s *searcher) visit(ctx context.Context, p place) error {
 		s.unsearched(p.path)
 		return fs.SkipDir
 	}
-	if s.at = (mark{query: s.from.query, path: p.path}); p.path == s.from.path {
+	if s.at = (searchCursor{query: s.from.query, path: p.path}); p.path == s.from.path {
 		s.at = s.from
 	}
 	if s.outOfTime() {
@@ -119,7 +122,7 @@ func (s *searcher) stop() error {
 // add puts a match of the present file on the page, if it leaves room for any cursor.
 func (s *searcher) add(m api.Match) error {
 	m.Path = path.Join(s.Folder, s.at.path)
-	if s.room -= api.Size(m) + 1; s.room < base64.RawURLEncoding.EncodedLen(maxPath) && len(s.reply.Matches) > 0 {
+	if s.room -= api.Size(m) + 1; s.room < cursorRoom() && len(s.reply.Matches) > 0 {
 		return s.stop()
 	}
 	s.reply.Matches = append(s.reply.Matches, m)
@@ -128,7 +131,7 @@ func (s *searcher) add(m api.Match) error {
 
 func (s *searcher) unsearched(name string) {
 	name = text.Abridge(path.Join(s.Folder, name), 100)
-	if len(s.reply.Unsearched) < maxUnsearched && s.room > base64.RawURLEncoding.EncodedLen(maxPath) {
+	if len(s.reply.Unsearched) < maxUnsearched && s.room > cursorRoom() {
 		s.reply.Unsearched = append(s.reply.Unsearched, name)
 		s.room -= api.Size(name) + 1
 	}

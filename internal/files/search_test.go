@@ -187,7 +187,7 @@ func FuzzPattern(f *testing.F) {
 			tk.Equal(t, "it may match", p.mayMatch(lowerASCII(nil, []byte(line))), true)
 		}
 		rules{}.with("", expr).ignore("a/"+line+"b", true) // must not panic
-		_, _ = parseMark(expr, line)
+		_, _ = parseSearchCursor(expr, line)
 	})
 }
 

@@ -18,8 +18,8 @@ import (
 )
 
 const (
-	// MaxRead is the largest file that is read or searched.
-	MaxRead = 1 << 30
+	// maxRead is the largest file that is read or searched.
+	maxRead = 1 << 30
 	// maxInMemory is the largest file that is read at once, and again for each page.
 	maxInMemory = 1 << 20
 	maxSurveys  = 256
@@ -42,10 +42,18 @@ type stamp struct {
 	size, changed int64
 }
 
-func stampOf(f *os.File) (stamp, error) {
+// openStamped opens the regular file at p, and tells which version of it that is.
+func (p place) openStamped() (*os.File, stamp, error) {
+	f, _, err := p.open()
+	if err != nil {
+		return nil, stamp{}, err
+	}
 	var stat unix.Stat_t
-	err := unix.Fstat(int(f.Fd()), &stat)
-	return stamp{uint64(stat.Dev), stat.Ino, stat.Size, stat.Ctim.Nano()}, err //nolint:unconvert // Dev is an int32 on macOS
+	if err := unix.Fstat(int(f.Fd()), &stat); err != nil {
+		f.Close()
+		return nil, stamp{}, err
+	}
+	return f, stamp{uint64(stat.Dev), stat.Ino, stat.Size, stat.Ctim.Nano()}, nil //nolint:unconvert // Dev is an int32 on macOS
 }
 
 // surveys spares the later pages of a large file the pass. A cursor could not
@@ -57,8 +65,8 @@ var surveys struct {
 
 // surveyLarge surveys the version of f that has the given stamp.
 func surveyLarge(ctx context.Context, name string, f *os.File, version stamp) (survey, error) {
-	if version.size > MaxRead {
-		return survey{}, api.Errorf(api.Limit, "%s has %s, and at most %s can be read; get a part of it with a command such as tail", text.Quote(name), text.Size(version.size), text.Size(MaxRead))
+	if version.size > maxRead {
+		return survey{}, api.Errorf(api.Limit, "%s has %s, and at most %s can be read; get a part of it with a command such as tail", text.Quote(name), text.Size(version.size), text.Size(maxRead))
 	}
 	surveys.Lock()
 	found, known := surveys.known[version]

@@ -50,7 +50,7 @@ func (w walker) folder(ctx context.Context, dir *os.Root, folder string, s scope
 		return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == name })
 	}
 	if folder != "." && has(".git") { // another repository, with rules of its own
-		s.rules, s.ignored = rules{}.with("", usuallyIgnored), false
+		s.rules, s.ignored = usualRules(), false
 	}
 	if has(".gitignore") {
 		s.rules = s.rules.with(strings.TrimPrefix(path.Join(w.prefix, folder)+"/", "./"), ignoreFile(dir, ".gitignore"))
@@ -67,7 +67,7 @@ func (w walker) folder(ctx context.Context, dir *os.Root, folder string, s scope
 			inner.from = fromBelow
 		}
 		if inner.ignored && (only != "" || (w.keeps != nil && entry.IsDir() && w.keeps(file))) {
-			inner.rules, inner.ignored = rules{}.with("", usuallyIgnored), false
+			inner.rules, inner.ignored = usualRules(), false
 		}
 		if inner.ignored && !w.isTracked(file, entry.IsDir()) {
 			continue

@@ -1,7 +1,6 @@
 package files
 
 import (
-	"errors"
 	"io/fs"
 
 	"github.com/deputy/deputy/internal/api"
@@ -67,19 +66,9 @@ func (t *Tree) Hides(name string) bool {
 	return isForbidden(err)
 }
 
-func isForbidden(err error) bool {
-	refusal, refused := errors.AsType[*api.Error](err)
-	return refused && refusal.Code == api.Forbidden
-}
-
-// Names returns what a folder has, hidden files too, or nothing if it cannot be read.
+// Names returns the sorted names in a folder, hidden files too, or nothing if it cannot be read.
 func (t *Tree) Names(folder string) []string {
-	p, err := t.follow(folder)
-	if err != nil {
-		return nil
-	}
-	defer p.close()
-	dir, err := p.enter()
+	dir, err := t.openFolder(folder)
 	if err != nil {
 		return nil
 	}

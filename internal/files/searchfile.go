@@ -16,15 +16,11 @@ import (
 const lineOverlap = 4 << 10
 
 func (s *searcher) searchFile(ctx context.Context, p place) error {
-	f, _, err := p.open()
+	f, version, err := p.openStamped()
 	if err != nil {
 		return err
 	}
 	defer f.Close()
-	version, err := stampOf(f)
-	if err != nil {
-		return err
-	}
 	if s.at.line > 0 && s.at.changed != version.changed {
 		s.err = api.Errorf(api.Stale, "%s has changed since the previous page ended in it; search again without a cursor", text.Quote(p.path))
 		return fs.SkipAll
@@ -122,4 +118,22 @@ func (s *searcher) searchLines(content []byte) error {
 		}
 	}
 	return nil
+}
+
+// excerpt returns a line, or the part of a long one around a match.
+func excerpt(line []byte, matchStart int) string {
+	const limit, before = 300, 100
+	if len(line) <= limit {
+		return text.Valid(string(line))
+	}
+	start := runeStart(line, max(0, min(matchStart-before, len(line)-limit)))
+	end := runeStart(line, min(len(line), start+limit+3))
+	shown := text.Valid(string(line[start:end]))
+	if start > 0 {
+		shown = "…" + shown
+	}
+	if end < len(line) {
+		shown += "…"
+	}
+	return shown
 }
