@@ -63,15 +63,16 @@ func (r *reader) instructions(folders []string) (found []api.Instruction) {
 			continue
 		}
 		file, ok := r.text(next.path, maxInstructionFile)
-		if trimmed := strings.TrimSpace(file.Content); ok && !seenTexts[trimmed] {
-			seenTexts[trimmed] = true
-		} else {
+		trimmed := strings.TrimSpace(file.Content)
+		if !ok || seenTexts[trimmed] {
 			continue
 		}
-		if next.mentioned && len(file.Content) > mentionRoom {
-			leftOut = append(leftOut, next.path)
-			continue
-		} else if next.mentioned {
+		seenTexts[trimmed] = true
+		if next.mentioned {
+			if len(file.Content) > mentionRoom {
+				leftOut = append(leftOut, next.path)
+				continue
+			}
 			mentionRoom -= len(file.Content)
 		}
 		if file.Cut {

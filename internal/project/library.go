@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/deputy/deputy/internal/api"
 	"github.com/deputy/deputy/internal/files"
 	"github.com/deputy/deputy/internal/fsutil"
 	"github.com/deputy/deputy/internal/text"
@@ -32,6 +33,24 @@ func (l Library) withheld(dir string) (inside, around bool) {
 		inside, around = inside || fsutil.Within(folder, dir), around || fsutil.Within(dir, folder)
 	}
 	return inside, around
+}
+
+// Skills returns the library's skills.
+func (l Library) Skills(ctx context.Context) (skills []api.Skill, notes []string) {
+	var r reader
+	var found skillList
+	l.read(&r, l.list(ctx, &r), &found)
+	return found.skills, r.notes
+}
+
+// read adds the skills that list has named.
+func (l Library) read(r *reader, names []string, found *skillList) {
+	for _, name := range names {
+		file, err := l.text(name)
+		if r.skipped(name, err); err == nil {
+			found.add(name, file)
+		}
+	}
 }
 
 // list returns the absolute path of each SKILL.md.

@@ -4,10 +4,6 @@ package project
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"io/fs"
-	"slices"
 	"time"
 
 	"github.com/deputy/deputy/internal/api"
@@ -29,12 +25,6 @@ type Project struct {
 	Checks   []string
 	Direct   bool
 	OpenRuns []api.ListedRun // newest first
-}
-
-// reader reads a project's files, and turns what is wrong with one into a note.
-type reader struct {
-	*files.Tree
-	notes []string
 }
 
 // Bootstrap returns one page. Each is made from the files as they are now.
@@ -72,33 +62,6 @@ func (p Project) overview(ctx context.Context, r *reader, folders []string) *api
 	o.Stack, o.SuggestedChecks = fit(found.names, 400), fitOrNote(r, found.checks, 1500, "check")
 	o.MCPServers = fitOrNote(r, r.mcpServers(), 1<<10, "MCP server")
 	return o
-}
-
-// text returns the start of a file, or false if there is none to use.
-func (r *reader) text(name string, limit int) (files.Text, bool) {
-	file, err := r.Text(name, limit)
-	r.skipped(name, err)
-	return file, err == nil
-}
-
-func (r *reader) skipped(name string, err error) {
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		r.note("%s was skipped: %s.", text.Abridge(name, 150), api.AsError(err).Message)
-	}
-}
-
-func (r *reader) note(format string, args ...any) {
-	if note := text.Line(fmt.Sprintf(format, args...), 500); !slices.Contains(r.notes, note) {
-		r.notes = append(r.notes, note)
-	}
-}
-
-func (r *reader) briefNotes() []string {
-	notes := fit(r.notes, 1500)
-	if left := len(r.notes) - len(notes); left > 0 {
-		notes = append(notes, "Left out: "+text.Count(left, "more note")+".")
-	}
-	return notes
 }
 
 // fit returns the first items that take at most room bytes of JSON, and never nil.

@@ -25,14 +25,7 @@ type ServerEntry struct {
 
 // Servers returns the entries of a project's .mcp.json in the order of their names, or a note on why it cannot.
 func Servers(root files.Root) (entries []ServerEntry, notes []string) {
-	tree, err := root.Open()
-	if err != nil {
-		return nil, []string{api.AsError(err).Message}
-	}
-	defer tree.Close()
-	r := &reader{Tree: tree}
-	entries = r.serverEntries()
-	return entries, r.notes
+	return withReader(root, (*reader).serverEntries)
 }
 
 func (r *reader) mcpServers() (servers []api.MCPServer) {

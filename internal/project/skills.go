@@ -37,20 +37,13 @@ func (r *reader) skills(ctx context.Context, library Library) []api.Skill {
 	defer cancel()
 	paths, err := r.Find(ctx, files.Finder{Wants: isSkillFile, Skips: isForeign, Keeps: holdsAgentSkills})
 	var found skillList
-	add := func(name string, file files.Text, err error) {
-		if r.skipped(name, err); err == nil {
+	for _, name := range paths[:min(len(paths), maxSkills)] {
+		if file, ok := r.text(name, maxFrontMatter); ok {
 			found.add(name, file)
 		}
 	}
-	for _, name := range paths[:min(len(paths), maxSkills)] {
-		file, err := r.Text(name, maxFrontMatter)
-		add(name, file, err)
-	}
 	global := library.list(ctx, r)
-	for _, name := range global[:min(len(global), maxSkills)] {
-		file, err := library.text(name)
-		add(name, file, err)
-	}
+	library.read(r, global[:min(len(global), maxSkills)], &found)
 	if cmp.Or(err, ctx.Err()) != nil || max(len(paths), len(global)) > maxSkills {
 		r.note("The search for skills stopped at its limit (%d, or %s), so some may be missing.", maxSkills, text.Duration(patience))
 	}

@@ -106,17 +106,14 @@ func (p part) uses(names ...string) {
 	}
 }
 
-// suggest adds commands to run from the project's folder.
-func (p part) suggest(source string, commands ...string) {
-	enter := ""
+// suggest adds a command of this folder, written to run from the project's.
+func (p part) suggest(source, command string) {
 	if p.folder != "." {
 		quoted, err := syntax.Quote("./"+p.folder, syntax.LangBash)
 		if err != nil {
 			return
 		}
-		enter = "cd " + quoted + " && "
+		command = "cd " + quoted + " && " + command
 	}
-	for _, command := range commands {
-		p.found.add(api.SuggestedCheck{Command: enter + command, Source: path.Join(p.folder, source)})
-	}
+	p.found.add(api.SuggestedCheck{Command: command, Source: path.Join(p.folder, source)})
 }

@@ -41,15 +41,14 @@ func (r *reader) skillsIn(folders []string, top bool, found *skillList) (below [
 	for _, folder := range folders {
 		names := r.Names(folder)
 		if i := slices.IndexFunc(names, isSkillFile); i >= 0 {
-			file, err := r.Text(path.Join(folder, names[i]), maxFrontMatter)
-			if r.skipped(path.Join(folder, names[i]), err); err == nil {
+			if file, ok := r.text(path.Join(folder, names[i]), maxFrontMatter); ok {
 				found.add(file.Path, file)
 			}
 			if !top {
 				continue
 			}
 		}
-		for _, name := range slices.Sorted(slices.Values(names)) {
+		for _, name := range names {
 			if inner := path.Join(folder, name); !isForeign(inner) && !isSkillFile(name) {
 				below = append(below, inner)
 			}
@@ -63,29 +62,12 @@ func AllSkills(ctx context.Context, root files.Root) (skills []api.Skill, notes 
 	return skillsOf(root, func(r *reader) []api.Skill { return r.skills(ctx, Library{}) })
 }
 
+// skillsOf makes the paths of the skills that find returns absolute.
 func skillsOf(root files.Root, find func(*reader) []api.Skill) (skills []api.Skill, notes []string) {
-	tree, err := root.Open()
-	if err != nil {
-		return nil, []string{api.AsError(err).Message}
-	}
-	defer tree.Close()
-	r, dir := &reader{Tree: tree}, fsutil.RealPath(root.Dir)
-	skills = find(r)
+	skills, notes = withReader(root, find)
+	dir := fsutil.RealPath(root.Dir)
 	for i := range skills {
 		skills[i].Path = filepath.Join(dir, skills[i].Path)
 	}
-	return skills, r.notes
-}
-
-// Skills returns the library's skills.
-func (l Library) Skills(ctx context.Context) (skills []api.Skill, notes []string) {
-	var r reader
-	var found skillList
-	for _, name := range l.list(ctx, &r) {
-		file, err := l.text(name)
-		if r.skipped(name, err); err == nil {
-			found.add(name, file)
-		}
-	}
-	return found.skills, r.notes
+	return skills, notes
 }
