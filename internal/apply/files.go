@@ -81,7 +81,10 @@ func (f Files) plan(ctx context.Context, edits []trees.Edit, change Swap) (*Plan
 	if err != nil {
 		return nil, nil, err
 	}
-	p := &Plan{Swap: Swap{Perms: map[string]fs.FileMode{}, WereEmpty: map[string]bool{}}, keep: change.WereEmpty, root: f.Root, store: f.Store, found: found, changes: changes}
+	p := &Plan{
+		Swap: Swap{Perms: map[string]fs.FileMode{}, WereEmpty: map[string]bool{}},
+		root: f.Root, store: f.Store, found: found, changes: changes, keep: change.WereEmpty,
+	}
 	before := trees.Entries{}
 	for path, entry := range changes {
 		if before[path] = found.entries[path]; before[path].Absent() {
@@ -89,7 +92,7 @@ func (f Files) plan(ctx context.Context, edits []trees.Edit, change Swap) (*Plan
 				p.WereEmpty[dir] = true
 			}
 		}
-		if info := found.infos[path]; info != nil && info.Mode().IsRegular() && entry.Mode != trees.Regular && entry.Mode != trees.Executable {
+		if info := found.infos[path]; info != nil && info.Mode().IsRegular() && !entry.IsRegular() {
 			if perm := info.Mode().Perm(); perm != 0o644 && perm != 0o755 {
 				p.Perms[path] = perm
 			}
@@ -117,45 +120,6 @@ func (p *Plan) Files() []facts.File {
 		files = append(files, file)
 	}
 	return files
-}
-
-// Recover deals with a swap that was interrupted. One that had begun is
-// finished, or taken back if the user's later edits are in the way of that.
-func (f Files) Recover(ctx context.Context, swap Swap) (finished bool, stuck []string, err error) {
-	if err := os.RemoveAll(stagingFolder(f.Root, swap)); err != nil {
-		return false, nil, err
-	}
-	back, stuck, err := f.replan(ctx, swap.Reversed())
-	if err != nil || (len(back.changes) == 0 && len(stuck) == 0) {
-		return false, nil, err
-	}
-	if forward, conflicts, err := f.replan(ctx, swap); err == nil && len(conflicts) == 0 && forward.Write(ctx) == nil {
-		return true, nil, nil
-	}
-	stuck, err = f.TakeBack(ctx, swap)
-	return false, stuck, err
-}
-
-// TakeBack undoes as much of a swap as was written. The stuck files were edited since, and are left alone.
-func (f Files) TakeBack(ctx context.Context, swap Swap) (stuck []string, err error) {
-	back, stuck, err := f.replan(ctx, swap.Reversed())
-	if err != nil {
-		return nil, err
-	}
-	return stuck, back.Write(ctx)
-}
-
-// replan goes file by file, since a rename may have been cut in half.
-func (f Files) replan(ctx context.Context, swap Swap) (*Plan, []string, error) {
-	edits, err := f.Store.Edits(ctx, swap.Before, swap.After, false)
-	if err != nil {
-		return nil, nil, err
-	}
-	plan, conflicts, err := f.plan(ctx, edits, swap)
-	if err == nil {
-		plan.staging = stagingFolder(f.Root, swap)
-	}
-	return plan, conflicts, err
 }
 
 // stagingFolder is in the project, because files can be renamed only within a

@@ -95,12 +95,10 @@ func (s Store) mergeEntry(ctx context.Context, base, ours, theirs Entry) (merged
 	if merged, clean = eitherSide(base, ours, theirs); clean {
 		return merged, merged != Obstacle, nil
 	}
-	for _, entry := range []Entry{base, ours, theirs} {
-		if entry.Mode != Regular && entry.Mode != Executable {
-			return Entry{}, false, nil
-		}
+	if !base.IsRegular() || !ours.IsRegular() || !theirs.IsRegular() {
+		return Entry{}, false, nil
 	}
-	merged.Mode, _ = eitherSide(base.Mode, ours.Mode, theirs.Mode) // of two modes, two must agree
+	merged.Mode, _ = eitherSide(base.Mode, ours.Mode, theirs.Mode) // there are only two modes, so two sides agree
 	if merged.ID, clean = eitherSide(base.ID, ours.ID, theirs.ID); clean {
 		return merged, true, nil
 	}

@@ -26,6 +26,9 @@ type Entry struct{ Mode, ID string }
 // Obstacle stands for something that is there, and that can be neither merged nor moved.
 var Obstacle = Entry{Mode: "obstacle"}
 
+// IsRegular reports whether it is a file, executable or not.
+func (e Entry) IsRegular() bool { return e.Mode == Regular || e.Mode == Executable }
+
 // Absent reports whether there is nothing.
 func (e Entry) Absent() bool { return e == Entry{} }
 
