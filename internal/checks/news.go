@@ -96,7 +96,8 @@ func firstNew(lines, before []string) string {
 		left[gist(line)]++
 	}
 	for _, line := range lines {
-		if left[gist(line)]--; left[gist(line)] < 0 && gist(line) != "" {
+		key := gist(line)
+		if left[key]--; left[key] < 0 && key != "" {
 			return strings.TrimSpace(line)
 		}
 	}

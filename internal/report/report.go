@@ -1,4 +1,4 @@
-// Package report renders evidence as Markdown.
+// Package report renders evidence for people: a pull request's description, a ranking of rivals, and a handoff to a chat.
 package report
 
 import (
@@ -41,11 +41,11 @@ func PullRequest(run api.Run, e api.Evidence, claim string) string {
 		w.out.Text("### The agent's own words, unverified")
 		w.out.Block(text.Abridge(claim, 4<<10))
 	}
-	w.out.Text("Recorded by deputy: run %s, round %d%s.", markdown.Code(e.RunID), e.Round, trees(e.Changes))
+	w.out.Text("Recorded by deputy: run %s, round %d%s.", markdown.Code(e.RunID), e.Round, treeNames(e.Changes))
 	return w.out.String()
 }
 
-func trees(c *facts.Changes) string {
+func treeNames(c *facts.Changes) string {
 	if c == nil {
 		return ""
 	}
@@ -57,13 +57,15 @@ func (w *writer) overview(run api.Run) {
 		fmt.Sprintf("**Agent:** %s, %s in round %d", markdown.Words(w.Agent), w.State, w.Round),
 		"**Checks:** " + facts.CheckWords(w.CheckStatus, w.OnlyOldFailures),
 	}
-	if plan := run.Plan; plan != nil && plan.Relayed {
-		lines = append(lines, "**Plan:** by "+markdown.Words(plan.By)+" (relayed from a chat)")
-	} else if plan != nil {
-		lines = append(lines, "**Plan:** by "+markdown.Words(plan.By))
-	}
 	if w.Reason != "" {
 		lines[0] += ": " + markdown.Code(w.Reason)
+	}
+	if plan := run.Plan; plan != nil {
+		line := "**Plan:** by " + markdown.Words(plan.By)
+		if plan.Relayed {
+			line += " (relayed from a chat)"
+		}
+		lines = append(lines, line)
 	}
 	if tests := w.Tests.Describe(); tests != "" {
 		lines = append(lines, "**Tests:** "+tests)

@@ -1,4 +1,4 @@
-// Package turns has a lock for each name, which a call gives up on in time.
+// Package turns has a lock for each name. A call waits for one no longer than a reply may take.
 package turns
 
 import (
@@ -14,7 +14,7 @@ type Turns struct {
 	taken map[string]chan struct{} // closed on release
 }
 
-// Take waits for its turn.
+// Take waits for its turn, and fails as busy after api.MaxWait or when ctx ends.
 func (t *Turns) Take(ctx context.Context, id string) (release func(), err error) {
 	ctx, cancel := context.WithTimeout(ctx, api.MaxWait)
 	defer cancel()
