@@ -3,19 +3,14 @@ package danger
 import (
 	"slices"
 	"strings"
+
+	"github.com/deputy/deputy/internal/text"
 )
 
 // args are a command's words after its name. The lists that its methods take are separated by spaces.
 type args []string
 
-func among(word, list string) bool {
-	for item := range strings.FieldsSeq(list) {
-		if item == word {
-			return true
-		}
-	}
-	return false
-}
+var among = text.Among
 
 func isOption(word string) bool { return len(word) > 1 && word[0] == '-' }
 

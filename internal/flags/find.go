@@ -107,13 +107,3 @@ func (p place) flag(code, format string, args ...any) facts.Flag {
 	}
 	return facts.Flag{Code: code, Detail: detail, Path: p.path, Line: p.line, Test: p.test}
 }
-
-// among reports whether word is in a list that is separated by spaces.
-func among(word, list string) bool {
-	for item := range strings.FieldsSeq(list) {
-		if item == word {
-			return true
-		}
-	}
-	return false
-}

@@ -64,11 +64,3 @@ func isRespelled(rules string) func(string) bool {
 	}
 	return func(rule string) bool { return bare[bareRule(rule)] }
 }
-
-func lineSet(source string) map[string]bool {
-	lines := map[string]bool{}
-	for line := range strings.Lines(source) {
-		lines[strings.TrimSpace(line)] = true
-	}
-	return lines
-}

@@ -3,7 +3,6 @@ package flags
 import (
 	"strings"
 	"sync"
-	"unicode"
 
 	"github.com/deputy/deputy/internal/facts"
 	"github.com/deputy/deputy/internal/lazy"
@@ -98,8 +97,4 @@ func (c *change) writtenLines() map[string]bool {
 		}
 	}
 	return written
-}
-
-func wordsOf(s string) []string {
-	return strings.FieldsFunc(s, func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 }

@@ -8,20 +8,6 @@ import (
 	"github.com/deputy/deputy/internal/flags/outline"
 )
 
-// without returns the items of a that b lacks, counting repeats.
-func without[T any](a, b []T, key func(T) string) (rest []T) {
-	counts := map[string]int{}
-	for _, item := range b {
-		counts[key(item)]++
-	}
-	for _, item := range a {
-		if counts[key(item)]--; counts[key(item)] < 0 {
-			rest = append(rest, item)
-		}
-	}
-	return rest
-}
-
 func codeKey(c outline.Code) string { return c.Key }
 
 // isSuspect reports whether new expectations in a test may be there to hide a

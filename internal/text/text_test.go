@@ -133,3 +133,19 @@ func FuzzShortenedTextFitsAndIsPlain(f *testing.F) {
 		}
 	})
 }
+
+func TestAmong(t *testing.T) {
+	const list = "tests test\n\t-t ab aab"
+	for _, word := range strings.Fields(list) {
+		tk.Equal(t, word, Among(word, list), true)
+	}
+	for _, word := range []string{"", " ", "t", "est", "a", "b", "tests test", "ab ", list} {
+		tk.Equal(t, word, Among(word, list), false)
+	}
+}
+
+func TestNameWords(t *testing.T) {
+	for _, name := range []string{"API_KEY", "api-key", "apiKey", "api:key2"} {
+		tk.Equal(t, name, NameWords(name), []string{"api", "key"})
+	}
+}

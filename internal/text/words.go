@@ -6,6 +6,23 @@ import (
 	"unicode"
 )
 
+// Among reports whether word is in a list that is separated by spaces, tabs or line ends.
+// It searches rather than splits, since scanners ask it about every token.
+func Among(word, list string) bool {
+	isSpace := func(r rune) bool { return r <= ' ' }
+	for from := 0; word != ""; from++ {
+		at := strings.Index(list[from:], word)
+		if at < 0 {
+			break
+		}
+		from += at
+		if end := from + len(word); (from == 0 || list[from-1] <= ' ') && (end == len(list) || list[end] <= ' ') {
+			return !strings.ContainsFunc(word, isSpace)
+		}
+	}
+	return false
+}
+
 // NameWords returns the words of a name in lower case. It splits API_KEY, api-key, api:key and apiKey alike.
 func NameWords(name string) []string {
 	var spaced strings.Builder

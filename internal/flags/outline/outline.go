@@ -5,7 +5,8 @@ package outline
 import (
 	"path"
 	"slices"
-	"strings"
+
+	"github.com/deputy/deputy/internal/text"
 )
 
 // File is what a source file holds.
@@ -152,12 +153,4 @@ func parseWith(lang language, source string, parse func(*code) File) (File, bool
 	return parse(c), true
 }
 
-// among reports whether word is in a list that is separated by single spaces.
-func among(word, list string) bool {
-	for item := range strings.SplitSeq(list, " ") {
-		if item == word {
-			return true
-		}
-	}
-	return false
-}
+var among = text.Among
