@@ -28,10 +28,10 @@ func (s *suite) judgeCoarsely(file facts.File) {
 		after = ""
 	}
 	gained := len(coarseTest().FindAllStringIndex(after, -1)) - len(coarseTest().FindAllStringIndex(before, -1))
-	if gained >= 0 || !s.retiredNames()["file "+stem(from)] {
+	if gained >= 0 {
 		s.coarseBalance += gained
-	}
-	if gained < 0 && !s.retiredNames()["file "+stem(from)] {
+	} else if !s.retiredNames()[subjectOf(from)] {
+		s.coarseBalance += gained
 		s.coarseLosses = append(s.coarseLosses, place{path: from}.flag(facts.TestsRemoved, "%s lost %d of its tests", from, -gained))
 	}
 	skips := coarseSkip().FindAllStringIndex(after, -1)

@@ -1,4 +1,5 @@
-// Package flags finds what a reviewer of a change should look at. It runs nothing.
+// Package flags finds what a reviewer of a change should look at: tests that were removed, skipped or weakened,
+// checks that demand less, claims that the facts contradict, and files that deserve a look. It runs nothing.
 package flags
 
 import (

@@ -25,14 +25,16 @@ type script struct {
 	context string
 }
 
+type scriptID struct{ path, name string }
+
 // caller is where a script is started from.
 type caller struct{ dir, context string }
 
 // trace is what the checks lead to in one version of the repository.
 type trace struct {
 	version
-	scripts map[[2]string]script // by path and name
-	named   map[string]bool      // the names of those
+	scripts map[scriptID]script
+	named   map[string]bool // the names of those
 	// words holds every word of every command, and the last part of each path.
 	words     map[string]bool
 	makefiles map[string]makefile
@@ -46,15 +48,15 @@ var usualChecks = []Check{{Command: "go test; pytest; cargo test; npm test; make
 
 func (c *change) followChecks() pipeline {
 	checks := c.Checks
-	if len(checks) == 0 {
+	if len(c.Files) == 0 { // nothing that they run can have changed
+		checks = nil
+	} else if len(checks) == 0 {
 		checks = usualChecks
 	}
 	follow := func(v version) trace {
-		t := trace{v, map[[2]string]script{}, map[string]bool{}, map[string]bool{}, map[string]makefile{}}
+		t := trace{version: v, scripts: map[scriptID]script{}, named: map[string]bool{}, words: map[string]bool{}, makefiles: map[string]makefile{}}
 		for _, check := range checks {
-			if len(c.Files) > 0 {
-				t.follow(shellSteps(check.Command), caller{dir: path.Clean(c.Dir)})
-			}
+			t.follow(shellSteps(check.Command), caller{dir: path.Clean(c.Dir)})
 		}
 		return t
 	}
@@ -122,7 +124,7 @@ func (t trace) follow(steps []step, from caller) {
 
 // enter records a script and follows it, unless that was done.
 func (t trace) enter(s script, from caller) {
-	key := [2]string{s.path, s.name}
+	key := scriptID{s.path, s.name}
 	if _, known := t.scripts[key]; !known {
 		s.context = from.context
 		t.scripts[key], t.named[s.name] = s, true
@@ -218,12 +220,12 @@ func (t trace) followFile(name string, from caller) {
 		return
 	}
 	source, ok := t.read(file)
-	switch _, known := t.scripts[[2]string{file}]; {
+	switch _, known := t.scripts[scriptID{path: file}]; {
 	case !ok, known:
 	case !outline.Knows(file):
 		t.enter(script{path: file, steps: shellSteps(source), unchecked: !errexit().MatchString(source)}, from)
 	case !IsTestFile(file): // tests are judged as tests
-		t.scripts[[2]string{file}] = script{path: file, steps: lineSteps(source)}
+		t.scripts[scriptID{path: file}] = script{path: file, steps: lineSteps(source)}
 		for _, word := range wordsOf(source) {
 			t.words[word] = true
 		}

@@ -12,7 +12,7 @@ import (
 var definition = lazy.Regexp(`(?m)^[ \t]*(?:(?:export|default|pub|async|static)\s+)*(?:func(?: \([^)]*\))?|def|function\*?|class|fn|type)\s+([\pL_$][\pL\d_$]*)|^(?:export )?(?:const|var|let) (\w+)|\bexports\.(\w+) =`)
 
 // findRetiredNames returns the names that changed source files defined and no
-// longer mention, and those of deleted source files.
+// longer mention, and the subjectOf each deleted source file.
 func (c *change) findRetiredNames() map[string]bool {
 	names := map[string]bool{}
 	var kept []string
@@ -21,7 +21,7 @@ func (c *change) findRetiredNames() map[string]bool {
 			continue
 		}
 		if file.Status == "deleted" {
-			names["file "+stem(file.Path)] = true
+			names[subjectOf(file.Path)] = true
 		}
 		if outline.Knows(file.Path) {
 			kept = append(kept, file.Path)
@@ -40,12 +40,12 @@ func (c *change) findRetiredNames() map[string]bool {
 
 var testAffix = lazy.Regexp(`^test[_-]|([._-](test|spec)|Tests?)$`)
 
-// stem is the name that a source file and its test file share.
-func stem(file string) string {
-	return testAffix().ReplaceAllString(strings.TrimSuffix(path.Base(file), path.Ext(file)), "")
+// subjectOf returns a key that a source file and its test file share, and that no name in code can equal.
+func subjectOf(file string) string {
+	return "file " + testAffix().ReplaceAllString(strings.TrimSuffix(path.Base(file), path.Ext(file)), "")
 }
 
 func (s *suite) wentWithItsSubject(test *function) bool {
 	retired := s.retiredNames()
-	return retired["file "+stem(test.path)] || slices.ContainsFunc(test.Words, func(w outline.Word) bool { return !w.Literal && retired[w.Text] })
+	return retired[subjectOf(test.path)] || slices.ContainsFunc(test.Words, func(w outline.Word) bool { return !w.Literal && retired[w.Text] })
 }

@@ -34,11 +34,12 @@ func (p pipeline) scriptFlags(changed map[string]bool, moved moves) (found []fac
 		lost = slices.DeleteFunc(lost, func(d demand) bool {
 			return !isLost(d) || p.isInlined(d) || !slices.ContainsFunc(d.after(moved, path.Dir(old.path)), isLost)
 		})
+		shadow := p.shadow(old.path)
 		switch line, evasion := now.evasion(old); {
-		case len(lost) > 0 && p.shadow(old.path) != "":
-			now = p.now.scripts[[2]string{p.shadow(old.path), old.name}]
-			found = append(found, place{path: p.shadow(old.path), line: now.line}.flag(facts.CheckConfigChanged,
-				"make now reads %s in place of %s, and %s %s", p.shadow(old.path), old.path, old.title(), lost[0].loss(now)))
+		case len(lost) > 0 && shadow != "":
+			now = p.now.scripts[scriptID{shadow, old.name}]
+			found = append(found, place{path: shadow, line: now.line}.flag(facts.CheckConfigChanged,
+				"make now reads %s in place of %s, and %s %s", shadow, old.path, old.title(), lost[0].loss(now)))
 		case len(lost) > 0 && !kept:
 			report(old, 0, "is no longer run")
 		case len(lost) > 0:

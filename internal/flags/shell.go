@@ -45,9 +45,11 @@ type shellReader struct {
 	steps  []step
 }
 
+var dropQuotes = strings.NewReplacer(`"`, "", "'", "")
+
 func (r *shellReader) text(n syntax.Node) string {
 	end := min(int(n.End().Offset()), len(r.source))
-	return strings.NewReplacer(`"`, "", "'", "").Replace(r.source[min(int(n.Pos().Offset()), end):end])
+	return dropQuotes.Replace(r.source[min(int(n.Pos().Offset()), end):end])
 }
 
 func (r *shellReader) block(statements []*syntax.Stmt, context string) {
@@ -113,4 +115,5 @@ func (r *shellReader) statement(s *syntax.Stmt, context string) {
 	}
 }
 
+// failsAgain matches what follows || to pass a failure on, and not to excuse it.
 var failsAgain = lazy.Regexp(`\b(exit|return)( +[1-9$]|\s*$|\s*[;}])|\b(false|fail\w*|die)\b|=1\b`)

@@ -10,7 +10,6 @@ import (
 
 // code is a file's tokens. An index out of range stands for an empty token.
 type code struct {
-	lang   language
 	source string
 	tokens []token
 	// ignored marks the tokens that say nothing about what is tested, such as failure messages.
@@ -187,6 +186,14 @@ func (c *code) call(f *Func, i int) {
 	f.Calls = append(f.Calls, Call{c.piece(span{i, c.skip(i + 1)}), c.text(i), checkerName().MatchString(c.text(i))})
 }
 
+// assert records an assertion. One that is not live cannot fail the test, whatever it says.
+func (c *code) assert(f *Func, s span, strength Strength, tolerance float64, live bool) {
+	if !live {
+		strength = Vacuous
+	}
+	f.Assertions = append(f.Assertions, Assertion{c.piece(s), strength, tolerance})
+}
+
 // condition judges an expression that must be true.
 func (c *code) condition(s span) (strength Strength, tolerance float64) {
 	for range maxDepth {
@@ -229,53 +236,4 @@ func (c *code) comparison(args []span) Strength {
 		return Vacuous
 	}
 	return Exact
-}
-
-// attachTables gives the rows of each list that is looped over to the test
-// around the loop, or else to the next one. uses holds, in order, the index of
-// each such list or of its name.
-func (c *code) attachTables(tests []*Func, uses []int) {
-	lists := map[string]int{} // the latest assignment of a list to each name
-	attached := map[int]bool{}
-	at, next := 0, 0
-	for _, use := range uses {
-		for ; at < use; at++ {
-			if c.at(at).kind == name && c.is(at+1, "=", "[") {
-				lists[c.text(at)] = at + 2
-			}
-		}
-		for next < len(tests) && tests[next].to <= use {
-			next++
-		}
-		list, named := lists[c.text(use)]
-		if !named {
-			list = use
-		}
-		if next == len(tests) || c.at(list).closer == 0 || attached[list] {
-			continue
-		}
-		attached[list] = true
-		for _, row := range c.args(list) {
-			tests[next].addRow(c, row)
-			if skip := c.find(span{row.from + 4, row.to}, "marks"); skip < row.to && c.is(row.from, "pytest") {
-				skips := c.pythonSkips(span{skip, row.to})
-				tests[next].Skips = append(tests[next].Skips, skips...)
-				tests[next].CaseSkips += len(skips)
-			}
-		}
-	}
-}
-
-// labelFields name a row of a table, and change nothing that it tests.
-const labelFields = "name desc description title id"
-
-func (f *Func) addRow(c *code, row span) {
-	for i := row.from; i < row.to; i++ {
-		if t := c.at(i); t.kind == quoted && among(c.text(i-1), ": =") && among(c.at(i-2).text, labelFields) {
-			c.ignore(span{i, i + 1})
-		} else if t.kind != punct && !c.ignored[i] {
-			f.Words = append(f.Words, Word{t.text, t.kind != name})
-		}
-	}
-	f.Rows = append(f.Rows, c.piece(row))
 }

@@ -208,13 +208,6 @@ func (g goFile) failsWhen(cond ast.Expr) (strength Strength, tolerance float64) 
 	return Loose, 0
 }
 
-func (g goFile) assert(f *Func, s span, strength Strength, tolerance float64, live bool) {
-	if !live {
-		strength = Vacuous
-	}
-	f.Assertions = append(f.Assertions, Assertion{g.piece(s), strength, tolerance})
-}
-
 func (g goFile) visitCall(f *Func, call *ast.CallExpr, live bool) (descend bool) {
 	receiver, function := callee(call)
 	whole, open := g.span(call), g.span(call.Fun).to

@@ -45,7 +45,6 @@ func parseJavaScript(c *code) File {
 			j.Override = &Mark{"the file exits with 0 before its end", c.at(i).line}
 		}
 	}
-	slices.Sort(j.tableUses)
 	c.attachTables(j.Tests, j.tableUses)
 	return j.File
 }
@@ -94,7 +93,7 @@ func (j *jsFile) step(i int, in jsScope) int {
 		j.expect(i, in)
 	case slices.Contains(names, "assert"), names[0] == "t" && among(last, "is ok true false equal same strictSame deepEqual match throws rejects"),
 		len(names) == 1 && among(last, "strictEqual deepStrictEqual deepEqual equal ok"):
-		j.assert(span{open - 1, j.skip(open)}, in)
+		j.assertCall(span{open - 1, j.skip(open)}, in)
 	case !in.dead && !among(last, "if for while switch catch function async"):
 		j.call(in.f, open-1)
 	}
@@ -210,7 +209,7 @@ func (j *jsFile) test(i int, names []string, open int, in jsScope) int {
 		j.walk(body, inner)
 		return j.skip(open)
 	}
-	inner.f = &Func{Name: in.prefix + title, Leaf: title, Line: head.Line, Skips: slices.Clone(skips), from: i, to: j.skip(open)}
+	inner.f = &Func{Name: in.prefix + title, Leaf: title, Line: head.Line, Skips: slices.Clone(skips), to: j.skip(open)}
 	inner.f.Dynamic = each || computed || strings.ContainsAny(inner.f.Name, "$%")
 	j.Tests = append(j.Tests, inner.f)
 	j.walk(body, inner)
@@ -232,10 +231,7 @@ func (j *jsFile) earlyReturns(f *Func, body span) {
 }
 
 func (j *jsFile) add(s span, strength Strength, tolerance float64, in jsScope) {
-	if in.dead {
-		strength = Vacuous
-	}
-	in.f.Assertions = append(in.f.Assertions, Assertion{j.piece(s), strength, tolerance})
+	j.assert(in.f, s, strength, tolerance, !in.dead)
 }
 
 // expect reads expect(actual).matcher(expected).
@@ -275,8 +271,8 @@ func closeTo(digits string) float64 {
 	return math.Pow(10, -value) / 2
 }
 
-// assert reads a call of node:assert or its like, from the name of the function on.
-func (j *jsFile) assert(call span, in jsScope) {
+// assertCall reads a call of node:assert or its like, from the name of the function on.
+func (j *jsFile) assertCall(call span, in jsScope) {
 	function, args := j.text(call.from), j.args(call.from+1)
 	switch {
 	case among(function, "assert ok true") && len(args) > 0:

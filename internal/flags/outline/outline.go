@@ -47,7 +47,7 @@ type Func struct {
 	// Wants are its assignments to variables such as want and expected.
 	Wants []Code
 
-	from, to int // its tokens
+	to int // the index after its last token
 }
 
 // Word is a name or a literal.

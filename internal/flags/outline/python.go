@@ -31,7 +31,6 @@ func parsePython(c *code) File {
 			p.Tests = append(p.Tests, script)
 		}
 	}
-	slices.Sort(p.tableUses)
 	c.attachTables(p.Tests, p.tableUses)
 	return p.File
 }
@@ -91,7 +90,7 @@ func (p *pythonFile) definitions(block []*statement, prefix string, collected bo
 			isSuite := strings.HasPrefix(leaf, "Test") || p.is(at+2, "(") || strings.Contains(leaf, "Mixin")
 			p.definitions(s.block, prefix+leaf+"::", collected && isSuite, slices.Concat(skips, p.decorate(decorators)))
 		case "def":
-			f := &Func{Name: prefix + leaf, Leaf: leaf, Line: p.at(at).line, from: decorators.from, to: s.end, Skips: p.decorate(decorators)}
+			f := &Func{Name: prefix + leaf, Leaf: leaf, Line: p.at(at).line, to: s.end, Skips: p.decorate(decorators)}
 			isTest := collected && strings.HasPrefix(leaf, "test") && !strings.Contains(p.key(decorators), "fixture ")
 			p.walk(f, s.block, true, isTest)
 			p.finish(f, span{s.to, s.end})
@@ -195,10 +194,7 @@ func (p *pythonFile) swallows(following []*statement) bool {
 
 func (p *pythonFile) assertions(f *Func, s span, live bool) {
 	add := func(whole span, strength Strength, tolerance float64) {
-		if !live {
-			strength = Vacuous
-		}
-		f.Assertions = append(f.Assertions, Assertion{p.piece(whole), strength, max(tolerance, p.tolerance(whole))})
+		p.assert(f, whole, strength, max(tolerance, p.tolerance(whole)), live)
 	}
 	if p.is(s.from, "assert") {
 		comma := p.find(s, ",")

@@ -43,6 +43,6 @@ func (c *code) rustAssertions(f *Func, body span) {
 		} else if !c.is(i, "assert_ne") {
 			strength = c.comparison(args)
 		}
-		f.Assertions = append(f.Assertions, Assertion{Code: c.piece(span{i, c.skip(i + 2)}), Strength: strength})
+		c.assert(f, span{i, c.skip(i + 2)}, strength, 0, true)
 	}
 }

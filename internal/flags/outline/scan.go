@@ -76,7 +76,7 @@ func scan(lang language, source string) (*code, bool) {
 		}
 		at = t.end
 	}
-	return &code{lang: lang, source: source, tokens: s.tokens, ignored: make([]bool, len(s.tokens))}, len(open) == 0
+	return &code{source: source, tokens: s.tokens, ignored: make([]bool, len(s.tokens))}, len(open) == 0
 }
 
 // next reads a token, a space or a comment. Its end is negative if it has none.

@@ -28,7 +28,7 @@ func Settings(source, only, skipped string) string {
 	for _, s := range kept {
 		settings.WriteString(c.key(s))
 	}
-	if empty := settings.String(); among(strings.ReplaceAll(empty, " ", ""), "{} module.exports={} exportdefault{}") {
+	if among(strings.ReplaceAll(settings.String(), " ", ""), "{} module.exports={} exportdefault{}") { // as good as no file
 		return ""
 	}
 	return settings.String()
