@@ -163,7 +163,7 @@ func (b *rustBinary) read(line string) {
 }
 
 func (b *rustBinary) startCause(name string) {
-	if b.cause = nil; b.site.spend(len(name) + 8*maxMessage) {
+	if b.cause = nil; b.site.spend(len(name) + maxExcerpt) {
 		b.cause = &cause{}
 		b.causes[name] = b.cause
 	}

@@ -181,15 +181,15 @@ func (p *goPackage) readOutput(line string) {
 	switch {
 	case (line == "PASS" || line == "FAIL") && p.running == 0:
 		p.verdict, p.current = line, nil
-	case hasAnyPrefix(line, "ok  \t", "FAIL\t", "?   \t"):
+	case mayEndGoPackage(line):
 		p.empty = strings.HasSuffix(line, "[no test files]") || strings.HasSuffix(line, "[no tests to run]")
 		p.unbuilt = strings.HasSuffix(line, " failed]")
 	case hasAnyPrefix(line, "panic: ", "fatal error: "):
 		p.crash, p.victim, p.inStack, p.verdict = cause{}, p.current, false, ""
 		p.crash.add(line)
-	case p.current != nil && len(p.crash.kept) == 0:
+	case p.current != nil && p.crash.empty():
 		p.log(p.current, line)
-	case len(p.crash.kept) == 0:
+	case p.crash.empty():
 		p.stray.add(line)
 	default:
 		p.readCrash(line)
@@ -198,7 +198,7 @@ func (p *goPackage) readOutput(line string) {
 
 // log keeps a test's output.
 func (p *goPackage) log(t *goTest, line string) {
-	if len(t.output.kept) == 0 {
+	if t.output.empty() {
 		if strings.TrimSpace(line) == "" || p.site.goLogs >= maxGoLogs {
 			return
 		}
@@ -211,7 +211,7 @@ func (p *goPackage) log(t *goTest, line string) {
 }
 
 func (p *goPackage) dropLog(t *goTest) {
-	if len(t.output.kept) > 0 {
+	if !t.output.empty() {
 		p.site.goLogs--
 	}
 	t.output, t.places = cause{}, nil
@@ -248,7 +248,7 @@ func (p *goPackage) addTo(r *run, name string, failed bool) {
 		test := r.addAdmitted(name, t.name, t.status)
 		place := p.site.blame(name, t.places)
 		t.output.file, t.output.line = place.file, place.line
-		if crashed && len(p.crash.kept) > 0 && t.status == Failed && (t.running || t == p.victim) {
+		if crashed && !p.crash.empty() && t.status == Failed && (t.running || t == p.victim) {
 			p.site.explain(test, &p.crash)
 		}
 		p.site.explain(test, &t.output)
@@ -265,7 +265,7 @@ func (p *goPackage) addTo(r *run, name string, failed bool) {
 }
 
 func (p *goPackage) breakage() string {
-	if len(p.crash.kept) > 0 {
+	if !p.crash.empty() {
 		return p.crash.String()
 	}
 	for _, t := range slices.Backward(p.tests) {

@@ -31,11 +31,13 @@ func newGoReader(s site, problems *problemReader) *goReader {
 
 var goPackageEnd = lazy.Regexp(`^(ok  |FAIL|\?   )\t(\S+)(?:\t[\d.]+s|\t\(cached\)|\t\[no test files\]| \[\w+ failed\])`)
 
+func mayEndGoPackage(line string) bool { return hasAnyPrefix(line, "ok  \t", "FAIL\t", "?   \t") }
+
 func (g *goReader) read(line string) bool {
 	if !g.text.busy() && hasAnyPrefix(line, `{"Time":`, `{"ImportPath":`, `{"Action":`) {
 		return g.readEvent(line)
 	}
-	if hasAnyPrefix(line, "ok  \t", "FAIL\t", "?   \t") {
+	if mayEndGoPackage(line) {
 		// While a test runs, only a crash ends its package. Anything else is what the test printed.
 		if m := goPackageEnd().FindStringSubmatch(line); m != nil && (m[1] == "FAIL" || g.text.running == 0) {
 			g.text.read(line)

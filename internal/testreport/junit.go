@@ -5,16 +5,9 @@ import (
 	"cmp"
 	"encoding/xml"
 	"errors"
-	"fmt"
 	"io"
-	"maps"
-	"os"
-	"path/filepath"
-	"slices"
 	"strings"
-	"syscall"
 
-	"github.com/bmatcuk/doublestar/v4"
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -22,94 +15,7 @@ import (
 	"github.com/deputy/deputy/internal/text"
 )
 
-const (
-	maxReportSize = 128 << 20
-	maxXMLDepth   = 100
-)
-
-// junitReports finds the JUnit reports that a command writes.
-type junitReports struct {
-	dir    string
-	globs  []string
-	before map[string]os.FileInfo
-}
-
-func watchJUnit(dir string, globs []string) (junitReports, error) {
-	for _, glob := range globs {
-		if !doublestar.ValidatePattern(glob) {
-			return junitReports{}, fmt.Errorf("the JUnit path %s is not a valid glob", text.Quote(glob))
-		}
-	}
-	j := junitReports{dir: dir, globs: globs}
-	j.before = j.find()
-	return j, nil
-}
-
-func (j junitReports) find() map[string]os.FileInfo {
-	found := map[string]os.FileInfo{}
-	for _, glob := range j.globs {
-		base, rest := doublestar.SplitPattern(filepath.Clean(glob))
-		if !filepath.IsAbs(base) {
-			base = filepath.Join(j.dir, base)
-		}
-		names, _ := doublestar.Glob(os.DirFS(base), rest, doublestar.WithNoFollow()) // fails only for a bad glob
-		for _, name := range names {
-			path := filepath.Join(base, name)
-			if info, err := os.Lstat(path); err == nil && !info.IsDir() {
-				found[path] = info
-			}
-		}
-	}
-	return found
-}
-
-// read returns a run for each report that is new or was written again.
-func (j junitReports) read(s site) (runs []*run, err error) {
-	now := j.find()
-	for _, path := range slices.Sorted(maps.Keys(now)) {
-		was, is := j.before[path], now[path]
-		if was != nil && os.SameFile(was, is) && was.Size() == is.Size() && was.ModTime().Equal(is.ModTime()) {
-			continue
-		}
-		if r, failure := readJUnitFile(s, path); failure == nil {
-			runs = append(runs, r)
-		} else if err == nil {
-			err = fmt.Errorf("the JUnit report %s is unreadable: %w", s.path(path), failure)
-		}
-	}
-	return runs, err
-}
-
-// openRegular neither follows a link nor waits on a pipe.
-func openRegular(path string) (*os.File, error) {
-	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0)
-	if errors.Is(err, syscall.ELOOP) {
-		return nil, errors.New("it is a link")
-	} else if err != nil {
-		return nil, errors.Unwrap(err)
-	}
-	info, err := file.Stat()
-	switch {
-	case err != nil:
-	case !info.Mode().IsRegular():
-		err = errors.New("it is not a regular file")
-	case info.Size() > maxReportSize:
-		err = fmt.Errorf("it is larger than %d MB", maxReportSize>>20)
-	default:
-		return file, nil
-	}
-	file.Close()
-	return nil, err
-}
-
-func readJUnitFile(s site, path string) (*run, error) {
-	file, err := openRegular(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	return parseJUnit(s, io.LimitReader(file, maxReportSize))
-}
+const maxXMLDepth = 100
 
 func newXMLDecoder(r io.Reader) *xml.Decoder {
 	buffered := bufio.NewReader(r)

@@ -61,25 +61,6 @@ func isPlainASCII(s string) bool {
 	return true
 }
 
-// excerpt gathers the start and the end of any number of lines, without the blank ones.
-type excerpt struct {
-	kept  []byte
-	lines int // kept or not
-}
-
-func (e *excerpt) add(line string) {
-	if line = strings.TrimSpace(line); line == "" {
-		return
-	}
-	e.kept, e.lines = append(append(e.kept, text.Clip(line, maxMessage)...), '\n'), e.lines+1
-	if len(e.kept) > 8*maxMessage {
-		e.kept = keepEnds(e.kept, 2*maxMessage)
-	}
-}
-
-func (e *excerpt) reset()         { e.kept, e.lines = e.kept[:0], 0 }
-func (e *excerpt) String() string { return string(e.kept) }
-
 // number returns 0 for what is not a plausible count or line number.
 func number(s string) int {
 	n, err := strconv.ParseUint(s, 10, 31)
@@ -103,4 +84,16 @@ func cutAnyPrefix(s string, prefixes ...string) (string, bool) {
 		}
 	}
 	return s, false
+}
+
+// banner returns the title of a line such as "=== title ===", and otherwise the line.
+func banner(line string, rule byte) (title string, ok bool) {
+	if len(line) < 5 || line[0] != rule || line[len(line)-1] != rule {
+		return line, false
+	}
+	inner := strings.Trim(line, string(rule))
+	if len(inner) < 3 || inner[0] != ' ' || inner[len(inner)-1] != ' ' {
+		return line, false
+	}
+	return inner[1 : len(inner)-1], true
 }

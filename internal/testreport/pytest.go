@@ -98,18 +98,6 @@ func isPytestTotals(title string) bool {
 		strings.Contains(title, " in ") && pytestTotals().MatchString(title)
 }
 
-// banner returns the title of a line such as "=== title ===", and otherwise the line.
-func banner(line string, rule byte) (title string, ok bool) {
-	if len(line) < 5 || line[0] != rule || line[len(line)-1] != rule {
-		return line, false
-	}
-	inner := strings.Trim(line, string(rule))
-	if len(inner) < 3 || inner[0] != ' ' || inner[len(inner)-1] != ' ' {
-		return line, false
-	}
-	return inner[1 : len(inner)-1], true
-}
-
 // end closes a session that never came to its totals.
 func (p *pytestReader) end() {
 	if s := p.session; s != nil && s.certain() {
@@ -221,7 +209,7 @@ func (s *pytestSession) readFailure(line string) {
 }
 
 func (s *pytestSession) startFailure(heading string) {
-	if s.cause = nil; !s.site.spend(len(heading) + 8*maxMessage) {
+	if s.cause = nil; !s.site.spend(len(heading) + maxExcerpt) {
 		return
 	}
 	heading, _ = cutAnyPrefix(heading, "ERROR at setup of ", "ERROR at teardown of ")

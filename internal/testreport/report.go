@@ -1,4 +1,7 @@
 // Package testreport reads what test runners, compilers and linters print.
+//
+// A Watcher offers each line of a command's output to a reader for each tool. The readers note runs
+// in a ledger, which bounds their memory. JUnit files and a hook in Node name the tests that the output does not.
 package testreport
 
 import "github.com/deputy/deputy/internal/facts"

@@ -92,23 +92,3 @@ func (s site) message(printed string) string {
 	}
 	return strings.Clone(message)
 }
-
-// cause is why and where a test failed, as the runner printed it.
-type cause struct {
-	excerpt
-	file string
-	line int
-}
-
-// explain gives a test the first cause that says something.
-func (s site) explain(t *Test, c *cause) {
-	if t == nil || t.Message != "" {
-		return
-	}
-	if t.Message = s.message(c.String()); strings.Contains(t.Message, text.Gap) {
-		t.WholeLines = c.lines
-	}
-	if c.file != "" && s.owns(c.file) && s.spend(len(c.file)) {
-		t.File, t.Line = strings.Clone(s.path(c.file)), c.line
-	}
-}

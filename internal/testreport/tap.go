@@ -51,13 +51,15 @@ func (t *tapReader) read(line string) bool {
 	switch {
 	case strings.HasPrefix(line, "TAP version "):
 		t.end()
-		t.open().certain = true
+		t.open()
+		t.certain = true
 	case strings.HasPrefix(body, "1..") && tapPlan().MatchString(body):
 		if indent == 0 {
 			if t.planned >= 0 {
 				t.end()
 			}
-			t.open().certain, t.planned = true, number(tapPlan().FindStringSubmatch(body)[1])
+			t.open()
+			t.certain, t.planned = true, number(tapPlan().FindStringSubmatch(body)[1])
 		}
 	case hasAnyPrefix(body, "ok ", "not ok ") || body == "ok" || body == "not ok":
 		return t.readResult(indent, body)
@@ -83,11 +85,10 @@ func (t *tapReader) read(line string) bool {
 	return true
 }
 
-func (t *tapReader) open() *tapReader {
+func (t *tapReader) open() {
 	if t.run == nil {
 		t.run, t.planned = t.site.newRun("TAP", ""), -1
 	}
-	return t
 }
 
 func unescapeTAP(s string) string {

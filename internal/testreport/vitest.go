@@ -58,7 +58,7 @@ func (v *vitestReader) read(line string) bool {
 	case v.section == "":
 		v.readResult(line)
 	case strings.HasPrefix(line, " FAIL  "):
-		if len(v.cause.kept) > 0 || len(v.headings) >= maxBroken {
+		if !v.cause.empty() || len(v.headings) >= maxBroken {
 			v.endFailure()
 		}
 		v.headings = append(v.headings, line[len(" FAIL  "):])
@@ -74,8 +74,7 @@ func (v *vitestReader) read(line string) bool {
 // leavesSomeOut recognises totals such as "1 failed (4)", which --bail leaves.
 func leavesSomeOut(totals string) bool {
 	_, all, _ := strings.Cut(totals, "(")
-	t := parseTally(totals)
-	return t.passed+t.failed+t.skipped < number(strings.TrimSuffix(all, ")"))
+	return parseTally(totals).sum() < number(strings.TrimSuffix(all, ")"))
 }
 
 func (v *vitestReader) readRule(line string) {
