@@ -136,7 +136,7 @@ func FuzzShortenedTextFitsAndIsPlain(f *testing.F) {
 
 func TestAmong(t *testing.T) {
 	const list = "tests test\n\t-t ab aab"
-	for _, word := range strings.Fields(list) {
+	for word := range strings.FieldsSeq(list) {
 		tk.Equal(t, word, Among(word, list), true)
 	}
 	for _, word := range []string{"", " ", "t", "est", "a", "b", "tests test", "ab ", list} {
