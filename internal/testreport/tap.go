@@ -38,8 +38,13 @@ var (
 	tapPlace  = lazy.Regexp(`([^\s('"]+|'[^']+):(\d+):\d+`)
 )
 
+func mayStartTAP(line string) bool {
+	rest, isFirstResult := cutAnyPrefix(line, "ok 1", "not ok 1")
+	return isFirstResult && (rest == "" || rest[0] == ' ') || hasAnyPrefix(line, "TAP version ", "1..")
+}
+
 func (t *tapReader) read(line string) bool {
-	if t.run == nil && !hasAnyPrefix(line, "TAP version ", "1..", "ok 1 ", "not ok 1 ") {
+	if t.run == nil && !mayStartTAP(line) {
 		return false
 	}
 	indent := indentOf(line)

@@ -87,6 +87,10 @@ func TestTAPThatStopsEarly(t *testing.T) {
 	readText(t, "1..3\nok 1 a\nok 2 b # skip no network\n").is("TAP: 1 passed, 0 failed, 1 skipped, partial\npassed a\nskipped b")
 }
 
+func TestTAPThatStartsWithAnUnnamedTest(t *testing.T) {
+	readText(t, "not ok 1\nok 2 - b\n1..2\n").is("TAP: 1 passed, 1 failed, 0 skipped\npassed b\nfailed unnamed").stoppedEarly(false)
+}
+
 func TestLabelledTasks(t *testing.T) {
 	readText(t, `a:test: cache miss, executing 12
 b:test: cache hit, replaying logs 34
