@@ -69,7 +69,7 @@ func (m *makefile) addRule(targets, rest string, line int) (rules []*rule) {
 	rest, twoColons := strings.CutPrefix(rest, ":")
 	prerequisites, inline, hasInline := strings.Cut(rest, ";")
 	for target := range strings.FieldsSeq(targets) {
-		if m.defaultGoal == "" && target[0] != '.' {
+		if m.defaultGoal == "" && target[0] != '.' && !strings.Contains(target, "%") {
 			m.defaultGoal = target
 		}
 		r := m.rules[target]

@@ -55,6 +55,7 @@ type setting struct {
 var (
 	sectionHeader = lazy.Regexp(`^\[+([^\[\]=,]+)\]+\s*(#.*)?$`)
 	settingStart  = lazy.Regexp(`^([\w."'-]+)\s*=(.*)`)
+	indentedKey   = lazy.Regexp(`^\s+[A-Za-z_][\w.-]*\s*=`)
 	yamlKey       = lazy.Regexp(`^[ -]*([\w-]+:)(\s|$)`)
 	settingLayout = strings.NewReplacer(" ", "", "\t", "", `"`, "", "'", "", "[", "", "]", "")
 )
@@ -62,8 +63,11 @@ var (
 // settings returns what a file sets in some sections, or in all if none are given.
 func settings(file, source, sections string) (all []setting) {
 	var section, name string
-	isYAML := among(path.Ext(file), ".yaml .yml")
+	isYAML, isTOML := among(path.Ext(file), ".yaml .yml"), path.Ext(file) == ".toml"
 	for i, line := range strings.Split(source, "\n") {
+		if isTOML && indentedKey().MatchString(line) { // in an INI file, it would go on with the value before it
+			line = strings.TrimSpace(line)
+		}
 		value, _, _ := strings.Cut(" "+line, " #")
 		if match := sectionHeader().FindStringSubmatch(line); match != nil {
 			section, name = settingLayout.Replace(match[1])+".", ""
