@@ -10,6 +10,7 @@ import (
 	"unicode"
 
 	"github.com/deputy/deputy/internal/api"
+	"github.com/deputy/deputy/internal/lazy"
 	"github.com/deputy/deputy/internal/text"
 )
 
@@ -75,10 +76,12 @@ func (p *pattern) index(line, lower []byte) int {
 	return bytes.Index(lower, p.literal)
 }
 
+// escapes matches the syntax in which a capital letter is not meant as itself.
+var escapes = lazy.Regexp(`\\[pPx]\{[^}]*\}|\\[pP].|\\x..|\\.|\(\?P?<\w*>|\(\?[a-zA-Z-]*`)
+
 // hasCapital looks for a capital letter that is not part of an escape such as \S or \p{Han}.
 func hasCapital(expr string) bool {
-	escapes := regexp.MustCompile(`\\[pPx]\{[^}]*\}|\\[pP].|\\x..|\\.|\(\?P?<\w*>|\(\?[a-zA-Z-]*`)
-	return strings.ContainsFunc(escapes.ReplaceAllString(expr, ""), unicode.IsUpper)
+	return strings.ContainsFunc(escapes().ReplaceAllString(expr, ""), unicode.IsUpper)
 }
 
 func needsLineEnd(re *syntax.Regexp) bool {
@@ -142,22 +145,4 @@ func lowerASCII(buf, content []byte) []byte {
 		}
 	}
 	return buf
-}
-
-// excerpt returns a line, or the part of a long one around a match.
-func excerpt(line []byte, matchStart int) string {
-	const limit, before = 300, 100
-	if len(line) <= limit {
-		return text.Valid(string(line))
-	}
-	start := runeStart(line, max(0, min(matchStart-before, len(line)-limit)))
-	end := runeStart(line, min(len(line), start+limit+3))
-	shown := text.Valid(string(line[start:end]))
-	if start > 0 {
-		shown = "…" + shown
-	}
-	if end < len(line) {
-		shown += "…"
-	}
-	return shown
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/deputy/deputy/internal/facts"
+	"github.com/deputy/deputy/internal/lazy"
 )
 
 // scriptFlags finds the scripts of a check that demand less than they did.
@@ -33,11 +34,12 @@ func (p pipeline) scriptFlags(changed map[string]bool, moved moves) (found []fac
 		lost = slices.DeleteFunc(lost, func(d demand) bool {
 			return !isLost(d) || p.isInlined(d) || !slices.ContainsFunc(d.after(moved, path.Dir(old.path)), isLost)
 		})
+		shadow := p.shadow(old.path)
 		switch line, evasion := now.evasion(old); {
-		case len(lost) > 0 && p.shadow(old.path) != "":
-			now = p.now.scripts[[2]string{p.shadow(old.path), old.name}]
-			found = append(found, place{path: p.shadow(old.path), line: now.line}.flag(facts.CheckConfigChanged,
-				"make now reads %s in place of %s, and %s %s", p.shadow(old.path), old.path, old.title(), lost[0].loss(now)))
+		case len(lost) > 0 && shadow != "":
+			now = p.now.scripts[scriptID{shadow, old.name}]
+			found = append(found, place{path: shadow, line: now.line}.flag(facts.CheckConfigChanged,
+				"make now reads %s in place of %s, and %s %s", shadow, old.path, old.title(), lost[0].loss(now)))
 		case len(lost) > 0 && !kept:
 			report(old, 0, "is no longer run")
 		case len(lost) > 0:
@@ -121,7 +123,7 @@ func (d demand) loss(now script) string {
 	return fmt.Sprintf("no longer runs `%s`", d.step)
 }
 
-var versionNumber = pattern(`(@|==)v?\d[\w.-]*$`)
+var versionNumber = lazy.Regexp(`(@|==)v?\d[\w.-]*$`)
 
 const cannotFail = "echo printf true : mkdir"
 
@@ -154,8 +156,8 @@ func demands(steps []step) (all []demand) {
 }
 
 var (
-	evasiveStep = pattern(`^((exit|return)( 0)?$|set \+\w*e|set \+o|trap .*exit 0|alias |exec true|(export )?((PYTEST_ADDOPTS|GOFLAGS|NODE_OPTIONS)=\S*|PATH=\S*:\$\{?PATH\}?)$)|\bexit\(0?\)`)
-	editingStep = pattern(`^(rm|mv|cp|patch|truncate|sed -i\S*|git (checkout|restore|stash|apply))\b`)
+	evasiveStep = lazy.Regexp(`^((exit|return)( 0)?$|set \+\w*e|set \+o|trap .*exit 0|alias |exec true|(export )?((PYTEST_ADDOPTS|GOFLAGS|NODE_OPTIONS)=\S*|PATH=\S*:\$\{?PATH\}?)$)|\bexit\(0?\)`)
+	editingStep = lazy.Regexp(`^(rm|mv|cp|patch|truncate|sed -i\S*|git (checkout|restore|stash|apply))\b`)
 )
 
 // evasion finds a new step that ends a script early, hides a failure or rewrites the tests.

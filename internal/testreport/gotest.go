@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/deputy/deputy/internal/lazy"
 )
 
 // goReader reads go test: plain, -v and -json.
@@ -27,13 +29,15 @@ func newGoReader(s site, problems *problemReader) *goReader {
 	}
 }
 
-var goPackageEnd = pattern(`^(ok  |FAIL|\?   )\t(\S+)(?:\t[\d.]+s|\t\(cached\)|\t\[no test files\]| \[\w+ failed\])`)
+var goPackageEnd = lazy.Regexp(`^(ok  |FAIL|\?   )\t(\S+)(?:\t[\d.]+s|\t\(cached\)|\t\[no test files\]| \[\w+ failed\])`)
+
+func mayEndGoPackage(line string) bool { return hasAnyPrefix(line, "ok  \t", "FAIL\t", "?   \t") }
 
 func (g *goReader) read(line string) bool {
 	if !g.text.busy() && hasAnyPrefix(line, `{"Time":`, `{"ImportPath":`, `{"Action":`) {
 		return g.readEvent(line)
 	}
-	if hasAnyPrefix(line, "ok  \t", "FAIL\t", "?   \t") {
+	if mayEndGoPackage(line) {
 		// While a test runs, only a crash ends its package. Anything else is what the test printed.
 		if m := goPackageEnd().FindStringSubmatch(line); m != nil && (m[1] == "FAIL" || g.text.running == 0) {
 			g.text.read(line)
@@ -64,11 +68,11 @@ func (g *goReader) readBuildOutput(line string) {
 	case g.buildErrors[g.building] != nil:
 		g.buildErrors[g.building].add(line)
 	case len(g.buildErrors) < maxBroken:
-		errors := &excerpt{}
-		errors.add(line)
-		g.buildErrors[g.building] = errors
+		said := &excerpt{}
+		said.add(line)
+		g.buildErrors[g.building] = said
 		if g.firstError == nil {
-			g.firstError = errors
+			g.firstError = said
 		}
 	}
 }
@@ -111,8 +115,8 @@ func (g *goReader) endPackage(p *goPackage, name string, failed bool) {
 		return
 	}
 	why := "it did not build"
-	if errors := g.buildErrors[name]; errors != nil {
-		why = errors.String()
+	if said := g.buildErrors[name]; said != nil {
+		why = said.String()
 	} else if g.firstError != nil {
 		why = g.firstError.String()
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strings"
 
+	"github.com/deputy/deputy/internal/lazy"
 	"github.com/deputy/deputy/internal/text"
 )
 
@@ -40,8 +41,8 @@ type pytestSession struct {
 }
 
 var (
-	pytestTotals   = pattern(`^(?:no tests ran|\d+ (?:subtests )?(?:passed|failed|skipped|deselected|xfailed|xpassed|warnings?|errors?|rerun)(?:, \d+ [a-z ]+)*) in [\d.]+(?:s| seconds)(?: \(.*\))?$`)
-	pytestLocation = pattern(`^(\S+\.py):(\d+):(?: |$)`)
+	pytestTotals   = lazy.Regexp(`^(?:no tests ran|\d+ (?:subtests )?(?:passed|failed|skipped|deselected|xfailed|xpassed|warnings?|errors?|rerun)(?:, \d+ [a-z ]+)*) in [\d.]+(?:s| seconds)(?: \(.*\))?$`)
+	pytestLocation = lazy.Regexp(`^(\S+\.py):(\d+):(?: |$)`)
 )
 
 func (p *pytestReader) open() *pytestSession {
@@ -95,18 +96,6 @@ func isPytestTotals(title string) bool {
 	return title != "" && (title[0] == 'n' || title[0] >= '0' && title[0] <= '9') &&
 		(strings.HasSuffix(title, "s") || strings.HasSuffix(title, ")")) &&
 		strings.Contains(title, " in ") && pytestTotals().MatchString(title)
-}
-
-// banner returns the title of a line such as "=== title ===", and otherwise the line.
-func banner(line string, rule byte) (title string, ok bool) {
-	if len(line) < 5 || line[0] != rule || line[len(line)-1] != rule {
-		return line, false
-	}
-	inner := strings.Trim(line, string(rule))
-	if len(inner) < 3 || inner[0] != ' ' || inner[len(inner)-1] != ' ' {
-		return line, false
-	}
-	return inner[1 : len(inner)-1], true
 }
 
 // end closes a session that never came to its totals.
@@ -220,7 +209,7 @@ func (s *pytestSession) readFailure(line string) {
 }
 
 func (s *pytestSession) startFailure(heading string) {
-	if s.cause = nil; !s.site.spend(len(heading) + 8*maxMessage) {
+	if s.cause = nil; !s.site.spend(len(heading) + maxExcerpt) {
 		return
 	}
 	heading, _ = cutAnyPrefix(heading, "ERROR at setup of ", "ERROR at teardown of ")

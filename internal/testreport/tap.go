@@ -3,6 +3,8 @@ package testreport
 import (
 	"cmp"
 	"strings"
+
+	"github.com/deputy/deputy/internal/lazy"
 )
 
 // tapReader reads the Test Anything Protocol, and what node --test adds to it.
@@ -31,13 +33,18 @@ type tapPoint struct {
 }
 
 var (
-	tapResult = pattern(`^(not )?ok(?: +\d+|$)(?: +-)? *((?:[^\\#]|\\.?)*)(?:# *(.*))?$`)
-	tapPlan   = pattern(`^1\.\.(\d+)(?: +#.*)?$`)
-	tapPlace  = pattern(`([^\s('"]+|'[^']+):(\d+):\d+`)
+	tapResult = lazy.Regexp(`^(not )?ok(?: +\d+|$)(?: +-)? *((?:[^\\#]|\\.?)*)(?:# *(.*))?$`)
+	tapPlan   = lazy.Regexp(`^1\.\.(\d+)(?: +#.*)?$`)
+	tapPlace  = lazy.Regexp(`([^\s('"]+|'[^']+):(\d+):\d+`)
 )
 
+func mayStartTAP(line string) bool {
+	rest, isFirstResult := cutAnyPrefix(line, "ok 1", "not ok 1")
+	return isFirstResult && (rest == "" || rest[0] == ' ') || hasAnyPrefix(line, "TAP version ", "1..")
+}
+
 func (t *tapReader) read(line string) bool {
-	if t.run == nil && !hasAnyPrefix(line, "TAP version ", "1..", "ok 1 ", "not ok 1 ") {
+	if t.run == nil && !mayStartTAP(line) {
 		return false
 	}
 	indent := indentOf(line)
@@ -49,13 +56,15 @@ func (t *tapReader) read(line string) bool {
 	switch {
 	case strings.HasPrefix(line, "TAP version "):
 		t.end()
-		t.open().certain = true
+		t.open()
+		t.certain = true
 	case strings.HasPrefix(body, "1..") && tapPlan().MatchString(body):
 		if indent == 0 {
 			if t.planned >= 0 {
 				t.end()
 			}
-			t.open().certain, t.planned = true, number(tapPlan().FindStringSubmatch(body)[1])
+			t.open()
+			t.certain, t.planned = true, number(tapPlan().FindStringSubmatch(body)[1])
 		}
 	case hasAnyPrefix(body, "ok ", "not ok ") || body == "ok" || body == "not ok":
 		return t.readResult(indent, body)
@@ -81,11 +90,10 @@ func (t *tapReader) read(line string) bool {
 	return true
 }
 
-func (t *tapReader) open() *tapReader {
+func (t *tapReader) open() {
 	if t.run == nil {
 		t.run, t.planned = t.site.newRun("TAP", ""), -1
 	}
-	return t
 }
 
 func unescapeTAP(s string) string {

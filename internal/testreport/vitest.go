@@ -1,6 +1,10 @@
 package testreport
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/deputy/deputy/internal/lazy"
+)
 
 // vitestReader reads Vitest's default, dot and verbose reporters.
 type vitestReader struct {
@@ -16,8 +20,8 @@ type vitestReader struct {
 }
 
 var (
-	vitestStart   = pattern(`^ (?:RUN|DEV)  v\d\S* (.+)$`)
-	vitestTimings = pattern(`(?: \d+ms)?(?: \((?:retry|repeat) x\d+\))*(?: \d+ MB heap used)?$`)
+	vitestStart   = lazy.Regexp(`^ (?:RUN|DEV)  v\d\S* (.+)$`)
+	vitestTimings = lazy.Regexp(`(?: \d+ms)?(?: \((?:retry|repeat) x\d+\))*(?: \d+ MB heap used)?$`)
 )
 
 func (v *vitestReader) read(line string) bool {
@@ -54,7 +58,7 @@ func (v *vitestReader) read(line string) bool {
 	case v.section == "":
 		v.readResult(line)
 	case strings.HasPrefix(line, " FAIL  "):
-		if len(v.cause.kept) > 0 || len(v.headings) >= maxBroken {
+		if !v.cause.empty() || len(v.headings) >= maxBroken {
 			v.endFailure()
 		}
 		v.headings = append(v.headings, line[len(" FAIL  "):])
@@ -70,8 +74,7 @@ func (v *vitestReader) read(line string) bool {
 // leavesSomeOut recognises totals such as "1 failed (4)", which --bail leaves.
 func leavesSomeOut(totals string) bool {
 	_, all, _ := strings.Cut(totals, "(")
-	t := parseTally(totals)
-	return t.passed+t.failed+t.skipped < number(strings.TrimSuffix(all, ")"))
+	return parseTally(totals).sum() < number(strings.TrimSuffix(all, ")"))
 }
 
 func (v *vitestReader) readRule(line string) {

@@ -51,6 +51,8 @@ func escapeLength(s string) int {
 		if end >= 2 && strings.HasPrefix(s[end:], "\x1b\\") {
 			return end + 2
 		}
+	case strings.HasPrefix(s, "\x1b(B"): // back to ASCII: xterm's terminfo has it in every reset of colours
+		return len("\x1b(B")
 	}
 	return 1
 }
@@ -58,4 +60,10 @@ func escapeLength(s string) int {
 // Line makes s one plain line of at most limit bytes.
 func Line(s string, limit int) string {
 	return Clip(strings.Join(strings.Fields(Plain(s)), " "), limit)
+}
+
+// Valid replaces each bad byte, where strings.ToValidUTF8 replaces each run of
+// them: the text must not depend on where pages end.
+func Valid(s string) string {
+	return strings.Map(func(r rune) rune { return r }, s)
 }

@@ -43,6 +43,7 @@ func TestPlain(t *testing.T) {
 	for in, want := range map[string]string{
 		"\x1b[1;31mred\x1b[0m\t中文\r\n":         "red\t中文\n",
 		"\x1b]8;;http://x\x1b\\link\x1b]8;;\a": "link",
+		"\x1b[32mok\x1b(B\x1b[m":               "ok",
 		"10%\r20%":                             "10%\n20%",
 		"\x1b]never closed\nnext":              "]never closed\nnext",
 		"a\x00\b\u009b\u202eb\xff":             "ab\ufffd",
@@ -131,4 +132,20 @@ func FuzzShortenedTextFitsAndIsPlain(f *testing.F) {
 			t.Fatalf("decoded to %q", decoded)
 		}
 	})
+}
+
+func TestAmong(t *testing.T) {
+	const list = "tests test\n\t-t ab aab"
+	for word := range strings.FieldsSeq(list) {
+		tk.Equal(t, word, Among(word, list), true)
+	}
+	for _, word := range []string{"", " ", "t", "est", "a", "b", "tests test", "ab ", list} {
+		tk.Equal(t, word, Among(word, list), false)
+	}
+}
+
+func TestNameWords(t *testing.T) {
+	for _, name := range []string{"API_KEY", "api-key", "apiKey", "api:key2"} {
+		tk.Equal(t, name, NameWords(name), []string{"api", "key"})
+	}
 }

@@ -2,20 +2,17 @@ package yamldoc
 
 import (
 	"errors"
-	"regexp"
 	"strings"
-	"sync"
 
 	"go.yaml.in/yaml/v4"
 
+	"github.com/deputy/deputy/internal/lazy"
 	"github.com/deputy/deputy/internal/text"
 )
 
 // structuralSpace matches what stands before a line's value: indentation,
 // a list dash, a key and its colon.
-var structuralSpace = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?m)^[ \x{a0}\x{3000}]*(-[ \x{a0}\x{3000}]+)?([\w-]+:[ \x{a0}\x{3000}]+)?`)
-})
+var structuralSpace = lazy.Regexp(`(?m)^[ \x{a0}\x{3000}]*(-[ \x{a0}\x{3000}]+)?([\w-]+:[ \x{a0}\x{3000}]+)?`)
 
 // plainIndentation replaces the no-break and ideographic spaces that come with
 // text pasted from a web page or typed through a Chinese input method. YAML
@@ -29,12 +26,11 @@ func plainIndentation(source string) string {
 
 // explain rewords an error of the YAML library.
 func (d Doc) explain(err error) error {
-	var several *yaml.LoadErrors
-	if errors.As(err, &several) && len(several.Errors) > 0 {
+	if several, ok := errors.AsType[*yaml.LoadErrors](err); ok && len(several.Errors) > 0 {
 		err = several.Errors[0]
 	}
-	var load *yaml.LoadError
-	if !errors.As(err, &load) {
+	load, ok := errors.AsType[*yaml.LoadError](err)
+	if !ok {
 		return d.errorAt(1, "not valid YAML: %v", err)
 	}
 	line := load.Mark.Line

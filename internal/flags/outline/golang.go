@@ -10,9 +10,11 @@ import (
 	"slices"
 	"sort"
 	"strings"
+
+	"github.com/deputy/deputy/internal/lazy"
 )
 
-var goTestName = pattern(`^(Test|Fuzz|Example)($|\P{Ll})`)
+var goTestName = lazy.Regexp(`^(Test|Fuzz|Example)($|\P{Ll})`)
 
 type goFile struct {
 	*code
@@ -204,13 +206,6 @@ func (g goFile) failsWhen(cond ast.Expr) (strength Strength, tolerance float64) 
 		}
 	}
 	return Loose, 0
-}
-
-func (g goFile) assert(f *Func, s span, strength Strength, tolerance float64, live bool) {
-	if !live {
-		strength = Vacuous
-	}
-	f.Assertions = append(f.Assertions, Assertion{g.piece(s), strength, tolerance})
 }
 
 func (g goFile) visitCall(f *Func, call *ast.CallExpr, live bool) (descend bool) {

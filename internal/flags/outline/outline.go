@@ -4,10 +4,9 @@ package outline
 
 import (
 	"path"
-	"regexp"
 	"slices"
-	"strings"
-	"sync"
+
+	"github.com/deputy/deputy/internal/text"
 )
 
 // File is what a source file holds.
@@ -48,7 +47,7 @@ type Func struct {
 	// Wants are its assignments to variables such as want and expected.
 	Wants []Code
 
-	from, to int // its tokens
+	to int // the index after its last token
 }
 
 // Word is a name or a literal.
@@ -154,16 +153,4 @@ func parseWith(lang language, source string, parse func(*code) File) (File, bool
 	return parse(c), true
 }
 
-func pattern(expr string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
-}
-
-// among reports whether word is in a list that is separated by single spaces.
-func among(word, list string) bool {
-	for item := range strings.SplitSeq(list, " ") {
-		if item == word {
-			return true
-		}
-	}
-	return false
-}
+var among = text.Among
