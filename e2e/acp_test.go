@@ -79,3 +79,34 @@ func TestAgentOverACPThatCannotStartSaysWhy(t *testing.T) {
 	tk.Write(t, m.home, tk.Files{"bin/stranger": "#!/bin/sh\necho 'unknown command: acp' >&2; exit 2\n"})
 	tk.Contains(t, m.run(facts.Failed, "--agent=stranger", "anything").Reason, "exited with code 2", "unknown command: acp", "must start an agent that speaks")
 }
+
+// stdioAgent speaks just enough ACP, and no MCP over HTTP. It reports what the first server that it is given lists.
+const stdioAgent = `
+const lines = (input, take) => require("readline").createInterface({ input }).on("line", (line) => take(JSON.parse(line)));
+const send = (output, message) => output.write(JSON.stringify({ jsonrpc: "2.0", ...message }) + "\n");
+let server;
+lines(process.stdin, ({ id, method, params }) => {
+  const reply = (result) => send(process.stdout, { id, result });
+  if (method === "initialize") reply({ protocolVersion: 1, agentCapabilities: {} });
+  if (method === "session/new") { server = params.mcpServers[0]; reply({ sessionId: "s" }); }
+  if (method !== "session/prompt") return;
+  const env = Object.fromEntries(server.env.map(({ name, value }) => [name, value]));
+  const child = require("child_process").spawn(server.command, server.args, { env, stdio: ["pipe", "pipe", "inherit"] });
+  child.on("exit", (code) => code && process.exit(code));
+  send(child.stdin, { id: 1, method: "initialize", params: { protocolVersion: "2025-06-18", capabilities: {}, clientInfo: { name: "agent", version: "1" } } });
+  lines(child.stdout, (answer) => {
+    if (answer.id === 1) return send(child.stdin, { id: 2, method: "tools/list" });
+    const text = answer.result.tools.map((tool) => tool.name).join();
+    send(process.stdout, { method: "session/update", params: { sessionId: "s", update: { sessionUpdate: "agent_message_chunk", content: { type: "text", text } } } });
+    child.stdin.end();
+    reply({ stopReason: "end_turn" });
+  });
+});
+`
+
+func TestAnACPAgentWithoutHTTPGetsItsToolsOnStdio(t *testing.T) {
+	m := newMachine(t)
+	tk.Write(t, m.home, tk.Files{"agent.cjs": stdioAgent})
+	m.configure("", "", fmt.Sprintf("plain: {runner: acp, command: [%q, %q]}", realNode(t), m.home+"/agent.cjs"))
+	tk.Equal(t, "its tools", m.run(facts.Finished, "--agent=plain", "anything").Claim, "ask_lead")
+}

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"syscall"
 
+	"github.com/deputy/deputy/internal/acp"
 	"github.com/deputy/deputy/internal/api"
 	"github.com/deputy/deputy/internal/supervisor"
 	"github.com/deputy/deputy/internal/terminal"
@@ -36,6 +37,9 @@ func misusef(format string, args ...any) error { return misuse{fmt.Errorf(format
 func main() {
 	if len(os.Args) == 3 && os.Args[1] == supervisor.Command {
 		os.Exit(exitCodeFor(supervisor.Main(os.Args[2])))
+	}
+	if len(os.Args) == 3 && os.Args[1] == acp.BridgeCommand {
+		os.Exit(exitCodeFor(acp.Bridge(os.Args[2], os.Stdin, os.Stdout)))
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once
