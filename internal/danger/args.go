@@ -53,6 +53,11 @@ func (a args) has(options string) bool {
 	return false
 }
 
+// withoutGlued drops the valued options that are joined to their values, as in -Cbackend, whose letters are no options.
+func (a args) withoutGlued(valued string) args {
+	return slices.DeleteFunc(slices.Clone(a), func(word string) bool { return len(word) > 2 && among(word[:2], valued) })
+}
+
 // value returns what is given for the first of the options, or "".
 func (a args) value(options string) string {
 	for i, word := range a {
