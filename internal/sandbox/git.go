@@ -4,26 +4,26 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/deputy/deputy/internal/environ"
 	"github.com/deputy/deputy/internal/fsutil"
+	"github.com/deputy/deputy/internal/lazy"
 )
 
 // inGitConfig matches the user and password in an address, and a header such as a CI checkout leaves.
-var inGitConfig = regexp.MustCompile(`(?im)(https?://)[^/\s"@]+@|^[ \t]*extraheader[ \t]*=.*$`)
+var inGitConfig = lazy.Regexp(`(?im)(https?://)[^/\s"@]+@|^[ \t]*extraheader[ \t]*=.*$`)
 
-var included = regexp.MustCompile(`(?im)^[ \t]*path[ \t]*=[ \t]*"?([^"\r\n#;]*[^"\s#;])`)
+var included = lazy.Regexp(`(?im)^[ \t]*path[ \t]*=[ \t]*"?([^"\r\n#;]*[^"\s#;])`)
 
 // ScrubGitConfig shows git settings, and those that they include, without the credentials in them.
 func (p *Policy) ScrubGitConfig(home string, files ...string) error {
 	const maxFiles = 100
 	for i := 0; canStandIn && i < min(len(files), maxFiles); i++ {
 		config, _ := readSmall(os.OpenFile, files[i]) // git goes on without it too
-		for _, match := range included.FindAllSubmatch(config, maxFiles) {
+		for _, match := range included().FindAllSubmatch(config, maxFiles) {
 			path := string(match[1])
 			if rest, inHome := strings.CutPrefix(path, "~/"); inHome {
 				path = filepath.Join(home, rest)
@@ -34,11 +34,11 @@ func (p *Policy) ScrubGitConfig(home string, files ...string) error {
 				files = append(slices.Clip(files), path)
 			}
 		}
-		if !inGitConfig.Match(config) {
+		if !inGitConfig().Match(config) {
 			continue
 		}
 		scrubbed := standInFor(files[i], p.Own)
-		if err := fsutil.Write(scrubbed, inGitConfig.ReplaceAll(config, []byte("$1"))); err != nil {
+		if err := fsutil.Write(scrubbed, inGitConfig().ReplaceAll(config, []byte("$1"))); err != nil {
 			return err
 		}
 		p.standIns = append(p.standIns, standIn{files[i], scrubbed, readable})
