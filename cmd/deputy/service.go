@@ -3,7 +3,7 @@ package main
 import (
 	"context"
 	"os"
-	"strings"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -25,7 +25,7 @@ func (a *app) serviceCommand() *cobra.Command {
 records this shell's PATH, and no secret. Run it again after you install an agent.`,
 		Example: "  deputy service\n  deputy service --print",
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
-			if s.Manager != service.Systemd && s.Manager != service.Launchd {
+			if !slices.Contains(managers, s.Manager) {
 				return misusef("unknown service manager %s; %s", text.Quote(s.Manager), text.Choices(s.Manager, managers))
 			}
 			c, err := config.Load(a.home)
@@ -36,34 +36,28 @@ records this shell's PATH, and no secret. Run it again after you install an agen
 				return err
 			}
 			var withheld []string
-			if s.Env, withheld = service.Environment(environ.Current(), a.home, c); printOnly {
-				_, err = os.Stdout.WriteString(s.File())
+			s.Env, withheld = service.Environment(environ.Current(), a.home, c)
+			if printOnly {
+				return s.Print(os.Stdout)
+			}
+			if err := s.Install(a.out); err != nil {
 				return err
 			}
-			return a.installService(cmd.Context(), s, c, withheld)
+			service.WarnOfWithheld(a.aside, withheld, c)
+			a.warnOfBrokenAgents(cmd.Context(), c, s.Env)
+			return nil
 		},
 	}
-	cmd.Flags().StringVar(&s.Manager, "manager", service.Native, "systemd or launchd")
+	cmd.Flags().StringVar(&s.Manager, "manager", service.Native(), "systemd or launchd")
 	cmd.Flags().BoolVar(&printOnly, "print", false, "print the file, and write nothing")
 	complete(cmd, "manager", fixed(managers))
 	return cmd
 }
 
-func (a *app) installService(ctx context.Context, s service.Service, c *config.Config, withheld []string) error {
-	if err := s.Install(); err != nil {
-		return err
-	}
-	a.out.Say("Wrote %s. Start it with:\n", s.Path())
-	for _, command := range s.Commands() {
-		a.out.Line(terminal.Cyan.Of("  %s", command))
-	}
-	if len(withheld) > 0 {
-		a.aside.Line(terminal.Yellow.Of("\nThe service does not get %s, which may be secret. If an agent needs one, put it under that agent's env in %s.", strings.Join(withheld, ", "), c.File))
-	}
-	for _, d := range doctor.CheckAgents(ctx, c, s.Env) {
+func (a *app) warnOfBrokenAgents(ctx context.Context, c *config.Config, serviceEnv environ.Env) {
+	for _, d := range doctor.CheckAgents(ctx, c, serviceEnv) {
 		if d.Health == api.Broken {
 			a.aside.Line(terminal.Yellow.Of("\nIn the service's environment, %s: %s", d.Subject, d.Detail))
 		}
 	}
-	return nil
 }

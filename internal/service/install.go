@@ -3,19 +3,18 @@ package service
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"strings"
 
 	"github.com/deputy/deputy/internal/api"
+	"github.com/deputy/deputy/internal/config"
 	"github.com/deputy/deputy/internal/fsutil"
+	"github.com/deputy/deputy/internal/terminal"
 )
-
-// Native is this system's service manager.
-var Native = map[bool]string{false: Systemd, true: Launchd}[runtime.GOOS == "darwin"]
 
 // InstalledProgram returns this program. It prefers the name on PATH, which a package manager keeps pointing at the newest version.
 func InstalledProgram(name string) (string, error) {
@@ -34,16 +33,42 @@ func InstalledProgram(name string) (string, error) {
 	return program, nil
 }
 
-// Install writes the file, but not over one of the user's own.
-func (s Service) Install() error {
-	old, err := os.ReadFile(s.Path())
-	if err == nil && !strings.Contains(string(old), Marker) {
-		return api.Errorf(api.Conflict, "%s was not written by deputy; move it away, or compare it with what --print shows", s.Path())
+// Print writes the file to w, for a user who installs it by hand.
+func (s Service) Print(w io.Writer) error {
+	_, err := io.WriteString(w, s.file())
+	return err
+}
+
+// Install writes the file where the manager looks for it, and says how to start the service.
+func (s Service) Install(out terminal.Printer) error {
+	if err := s.write(); err != nil {
+		return err
+	}
+	out.Say("Wrote %s. Start it with:\n", s.path())
+	for _, command := range s.startCommands() {
+		out.Line(terminal.Cyan.Of("  %s", command))
+	}
+	return nil
+}
+
+// write never replaces a file of the user's own.
+func (s Service) write() error {
+	path := s.path()
+	old, err := os.ReadFile(path)
+	if err == nil && !strings.Contains(string(old), marker) {
+		return api.Errorf(api.Conflict, "%s was not written by deputy; move it away, or compare it with what --print shows", path)
 	} else if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	if err := errors.Join(os.MkdirAll(filepath.Dir(s.Log), 0o700), os.MkdirAll(filepath.Dir(s.Path()), 0o700), fsutil.Write(s.Path(), []byte(s.File()))); err != nil {
+	if err := errors.Join(os.MkdirAll(filepath.Dir(s.Log), 0o700), os.MkdirAll(filepath.Dir(path), 0o700), fsutil.Write(path, []byte(s.file()))); err != nil {
 		return fmt.Errorf("cannot write the service: %w", err)
 	}
 	return nil
+}
+
+// WarnOfWithheld names the variables that Environment has kept from a service that starts agents.
+func WarnOfWithheld(aside terminal.Printer, withheld []string, c *config.Config) {
+	if len(withheld) > 0 {
+		aside.Line(terminal.Yellow.Of("\nThe service does not get %s, which may be secret. If an agent needs one, put it under that agent's env in %s.", strings.Join(withheld, ", "), c.File))
+	}
 }

@@ -1,4 +1,4 @@
-// Package service describes the daemon to systemd or launchd.
+// Package service has systemd or launchd keep the daemon, or a fleet's worker or front, running.
 package service
 
 import (
@@ -8,6 +8,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -20,8 +21,16 @@ const (
 	Launchd = "launchd"
 )
 
-// Marker is in every file that this package renders, and tells it from one that the user wrote.
-const Marker = "Written by deputy service"
+// Native returns this system's service manager.
+func Native() string {
+	if runtime.GOOS == "darwin" {
+		return Launchd
+	}
+	return Systemd
+}
+
+// marker is in every file that this package renders, and tells it from one that the user wrote.
+const marker = "Written by deputy service"
 
 // Service is how a daemon is to be started.
 type Service struct {
@@ -35,8 +44,8 @@ type Service struct {
 
 func (s Service) label() string { return "local." + s.Name }
 
-// Path is where the manager looks for the file.
-func (s Service) Path() string {
+// path is where the manager looks for the file.
+func (s Service) path() string {
 	home := os.Getenv("HOME")
 	if s.Manager == Launchd {
 		return filepath.Join(home, "Library/LaunchAgents", s.label()+".plist")
@@ -44,8 +53,8 @@ func (s Service) Path() string {
 	return filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config")), "systemd/user", s.Name+".service")
 }
 
-// Commands are what the user runs to start the service, now and at each login.
-func (s Service) Commands() []string {
+// startCommands are what the user runs to start the service, now and at each login.
+func (s Service) startCommands() []string {
 	if s.Manager == Launchd {
 		return []string{"launchctl bootout gui/$UID/" + s.label() + " 2>/dev/null", "launchctl bootstrap gui/$UID ~/Library/LaunchAgents/" + s.label() + ".plist"}
 	}
@@ -55,8 +64,8 @@ func (s Service) Commands() []string {
 	}
 }
 
-// File renders the unit or the property list.
-func (s Service) File() string {
+// file renders the unit or the property list.
+func (s Service) file() string {
 	if s.Manager == Launchd {
 		return s.plist()
 	}
@@ -82,7 +91,7 @@ OOMPolicy=continue
 %s
 [Install]
 WantedBy=default.target
-`, Marker, s.Name, quoteUnit(s.Program), s.Command, env.String())
+`, marker, s.Name, quoteUnit(s.Program), s.Command, env.String())
 }
 
 // quoteUnit follows systemd.syntax(7). A $ is plain in Environment and in the program's path.
@@ -112,7 +121,7 @@ func (s Service) plist() string {
 %s	</dict>
 </dict>
 </plist>
-`, Marker, s.label(), escapeXML(s.Program), s.Command, escapeXML(s.Log), env.String())
+`, marker, s.label(), escapeXML(s.Program), s.Command, escapeXML(s.Log), env.String())
 }
 
 func escapeXML(s string) string {
