@@ -29,13 +29,6 @@ func codexHome(env environ.Env) string {
 	return cmp.Or(env["CODEX_HOME"], filepath.Join(env["HOME"], ".codex"))
 }
 
-// providerKeys returns the variables that config.toml names as a provider's env_key.
-func (codex) providerKeys(env environ.Env) []string {
-	config := readSettings(filepath.Join(codexHome(env), "config.toml"))
-	compact := strings.NewReplacer(" ", "", "\t", "", "'", `"`).Replace(string(config))
-	return between(compact, `env_key="`, `"`)
-}
-
 func (c codex) examine(env environ.Env, ask Ask) (problem, fix string) {
 	if output, ok := ask("sandbox", "--", "true"); !ok && sandboxFailed(output) {
 		return "its sandbox cannot start: " + text.Line(output, 300), "allow unprivileged user namespaces on this machine, or use another agent"

@@ -10,7 +10,25 @@ import (
 	"strings"
 
 	"github.com/BurntSushi/toml"
+
+	"github.com/deputy/deputy/internal/environ"
 )
+
+// providerKeys returns the variables that config.toml names as a provider's env_key.
+func (codex) providerKeys(env environ.Env) (names []string) {
+	var config struct {
+		Providers map[string]struct {
+			EnvKey string `toml:"env_key"`
+		} `toml:"model_providers"`
+	}
+	_ = toml.Unmarshal(readSettings(filepath.Join(codexHome(env), "config.toml")), &config) // Codex reports a broken file
+	for _, provider := range config.Providers {
+		if provider.EnvKey != "" {
+			names = append(names, provider.EnvKey)
+		}
+	}
+	return names
+}
 
 // servers returns the setting that gives Codex the gateway. It merges that with the
 // servers of its files, so each of those has to be switched off by name.

@@ -42,6 +42,19 @@ func TestCodexHookRefusesCommandsAndNotTheirMention(t *testing.T) {
 	tk.Equal(t, "a lifted operation", refuses("npm publish", "deploy"), false)
 }
 
+func TestCodexGetsOnlyTheKeysOfProvidersInForce(t *testing.T) {
+	home := tk.Dir(t)
+	tk.Write(t, home, tk.Files{".codex/config.toml": `model_providers.inline = { "env_key" = 'INLINE_KEY' }
+[model_providers.local]
+base_url = "http://127.0.0.1:9"
+[model_providers.work]
+# env_key = "FORMER_KEY"
+env_key = "WORK_KEY"
+`})
+	host := environ.Env{"HOME": home, "INLINE_KEY": "1", "FORMER_KEY": "2", "WORK_KEY": "3"}
+	tk.Equal(t, "variables", host.Pick(codex{}.variables(host)...), environ.Env{"INLINE_KEY": "1", "WORK_KEY": "3"})
+}
+
 func TestNoArgumentHoldsTheGatewaysToken(t *testing.T) {
 	for _, name := range append(CLIs(), Command, ACP) {
 		runner, _ := Lookup(name)

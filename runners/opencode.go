@@ -20,7 +20,7 @@ func (o opencode) variables(host environ.Env) []string {
 	return append(strings.Fields(`OPENCODE_* ANTHROPIC_* OPENAI_* AZURE_API_KEY AZURE_RESOURCE_NAME
 		OPENROUTER_API_KEY GEMINI_API_KEY GOOGLE_GENERATIVE_AI_API_KEY XAI_API_KEY GROQ_API_KEY MISTRAL_API_KEY
 		DEEPSEEK_API_KEY MOONSHOT_API_KEY ZHIPU_API_KEY DASHSCOPE_API_KEY MINIMAX_API_KEY SILICONFLOW_API_KEY`),
-		between(strings.Join(o.userSettings(host), ""), "{env:", "}")...)
+		o.namedVariables(host)...)
 }
 
 func (o opencode) examine(env environ.Env, ask Ask) (problem, fix string) {

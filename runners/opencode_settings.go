@@ -52,6 +52,16 @@ func (o opencode) userSettings(env environ.Env) []string {
 	return texts
 }
 
+// namedVariables returns the variables that the user's settings refer to as {env:NAME}.
+func (o opencode) namedVariables(env environ.Env) (names []string) {
+	for _, after := range strings.Split(strings.Join(o.userSettings(env), ""), "{env:")[1:] {
+		if name, _, closed := strings.Cut(after, "}"); closed && name != "" {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
 // userScripts returns the names of the user's own tools or plugins, without their endings.
 func (o opencode) userScripts(env environ.Env, kind string) (names []string) {
 	for _, dir := range o.userFolders(env) {

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"math"
 	"strconv"
-	"strings"
 
 	"github.com/deputy/deputy/internal/acp"
 	"github.com/deputy/deputy/internal/environ"
@@ -145,15 +144,4 @@ func option(name, value string) []string {
 		return nil
 	}
 	return []string{name + "=" + value}
-}
-
-// between returns the texts in s that stand between open and one of closers.
-func between(s, open, closers string) []string {
-	var found []string
-	for _, after := range strings.Split(s, open)[1:] {
-		if end := strings.IndexAny(after, closers); end > 0 {
-			found = append(found, after[:end])
-		}
-	}
-	return found
 }
