@@ -17,7 +17,7 @@ import (
 
 // acpAgent runs any program that speaks the Agent Client Protocol.
 type acpAgent struct {
-	cli // the built-in agent whose program it is, or else command
+	cli // the built-in agent whose program it is, or else the runner for any program
 }
 
 // For returns the runner for an agent's command. If an ACP agent's program is a built-in
@@ -25,7 +25,7 @@ type acpAgent struct {
 func (r Runner) For(command []string) Runner {
 	if _, isACP := r.cli.(acpAgent); isACP && len(command) > 0 && slices.Contains(CLIs(), filepath.Base(command[0])) {
 		known, _ := Lookup(filepath.Base(command[0]))
-		return Runner{acpAgent(known)}
+		return Runner{acpAgent{cli: known.cli}}
 	}
 	return r
 }

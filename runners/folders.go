@@ -19,12 +19,16 @@ type keeper interface {
 	folders(env environ.Env, dir string) []sandbox.Folder
 }
 
-var keepers = map[string]keeper{"codex": codex{}, "claude": claude{}, "opencode": opencode{}}
+// foldersOf returns the folders of one of the CLIs.
+func foldersOf(name string, env environ.Env, dir string) []sandbox.Folder {
+	runner, _ := Lookup(name)
+	return runner.cli.(keeper).folders(env, dir)
+}
 
 // AllFolders returns the folders of every CLI, for work in dir.
 func AllFolders(env environ.Env, dir string) (folders []sandbox.Folder) {
 	for _, name := range CLIs() {
-		folders = append(folders, keepers[name].folders(env, dir)...)
+		folders = append(folders, foldersOf(name, env, dir)...)
 	}
 	return folders
 }
@@ -35,7 +39,7 @@ func (r Runner) Folders(env environ.Env, dir string) (folders []sandbox.Folder) 
 		return own.folders(env, dir)
 	}
 	for _, name := range CLIs() {
-		theirs := keepers[name].folders(env, dir)
+		theirs := foldersOf(name, env, dir)
 		if _, installed := env.LookPath(name); installed || fsutil.Exists(theirs[0].Path) {
 			folders = append(folders, theirs...)
 		}
@@ -63,14 +67,14 @@ func (r Runner) Credentials(env environ.Env) (paths []string) {
 }
 
 // besideSettings are where people keep what their settings refer to.
-var besideSettings = strings.Fields("agents skills plugins rules hooks scripts bin lib *.md *.sh *.py *.js *.mjs *.ts")
+const besideSettings = "agents skills plugins rules hooks scripts bin lib *.md *.sh *.py *.js *.mjs *.ts"
 
 func (codex) folders(env environ.Env, _ string) []sandbox.Folder {
 	const index = "deputy-index" // a folder can be kept, unlike the databases that it would make beside its settings
 	home := codexHome(env)
 	return []sandbox.Folder{{
 		Path:     home,
-		Settings: append(strings.Fields("config.toml *.config.toml hooks.json .env prompts packages"), besideSettings...),
+		Settings: strings.Fields("config.toml *.config.toml hooks.json .env prompts packages " + besideSettings),
 		State:    []string{"sessions", "thread-writer-locks", index},
 		Login:    "auth.json",
 		Memory:   []string{"AGENTS.md", "AGENTS.override.md", "memories"},
@@ -86,7 +90,7 @@ func (claude) folders(env environ.Env, dir string) []sandbox.Folder {
 	sessions := claudeSessions(dir)
 	return []sandbox.Folder{{
 		Path:     home,
-		Settings: append(strings.Fields("settings.json settings.local.json commands output-styles local"), besideSettings...),
+		Settings: strings.Fields("settings.json settings.local.json commands output-styles local " + besideSettings),
 		State:    []string{sessions},
 		Login:    ".credentials.json", Expiry: claudeExpiry, RefreshLock: ".oauth_refresh.lock",
 		Memory:  []string{"CLAUDE.md", "rules", "agent-memory", filepath.Join(sessions, "memory")},

@@ -170,8 +170,8 @@ func (r *Reader) plain(kind string) func([]byte, int) {
 // a new CLI version costs a detail and not the event.
 func parse(line []byte, event any) bool {
 	err := json.Unmarshal(line, event)
-	var mismatch *json.UnmarshalTypeError
-	return err == nil || errors.As(err, &mismatch)
+	_, mismatch := errors.AsType[*json.UnmarshalTypeError](err)
+	return err == nil || mismatch
 }
 
 func (r *Reader) said(message string) {

@@ -5,7 +5,6 @@ package runners
 import (
 	"cmp"
 	"math"
-	"strconv"
 
 	"github.com/deputy/deputy/internal/acp"
 	"github.com/deputy/deputy/internal/environ"
@@ -128,9 +127,9 @@ func unlessLoggedIn(loggedIn bool, fix string) (string, string) {
 
 // commandTimeoutMS lifts the two minutes that Claude Code and OpenCode give a
 // shell command: builds take longer, and the run has a deadline of its own.
-var commandTimeoutMS = strconv.Itoa(30 * 60 * 1000)
+const commandTimeoutMS = "1800000" // 30 minutes
 
-// withDefaults returns the defaults that env does not already set.
+// withDefaults returns defaults, each with the value of env if that has one.
 func withDefaults(env, defaults environ.Env) environ.Env {
 	for name, value := range defaults {
 		defaults[name] = cmp.Or(env[name], value)
