@@ -64,15 +64,16 @@ func (a archive) addTree(top string) error {
 	}
 	return filepath.WalkDir(resolved, func(path string, entry fs.DirEntry, err error) error {
 		name := filepath.Base(top) + strings.TrimPrefix(path, resolved)
+		transient := path != resolved && isTransient(filepath.Base(path)) // a link's target may have any name
 		switch {
 		case a.ctx.Err() != nil:
 			return a.ctx.Err()
 		case err != nil:
-		case entry.IsDir() && isTransient(entry.Name()):
+		case entry.IsDir() && transient:
 			return fs.SkipDir
 		case entry.IsDir():
 			err = a.WriteHeader(&tar.Header{Typeflag: tar.TypeDir, Name: name + "/", Mode: 0o700, ModTime: modTime(entry)})
-		case entry.Type().IsRegular() && (path == resolved || !isTransient(entry.Name())):
+		case entry.Type().IsRegular() && !transient:
 			err = a.addFile(name, path)
 		}
 		if errors.Is(err, fs.ErrNotExist) { // removed meanwhile
