@@ -44,7 +44,9 @@ func toolboxOf(ctx context.Context, catalog *resources.Catalog, env environ.Env,
 	} else if err != nil {
 		box.mistakes = []error{err}
 	}
-	toolboxes.Store(catalog.Dir, box)
+	if ctx.Err() == nil { // or it may lack tools that are sound
+		toolboxes.Store(catalog.Dir, box)
+	}
 	return box
 }
 
