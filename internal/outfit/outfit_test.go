@@ -2,6 +2,7 @@ package outfit
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -14,6 +15,7 @@ import (
 	"github.com/deputy/deputy/internal/equipment"
 	"github.com/deputy/deputy/internal/home"
 	"github.com/deputy/deputy/internal/project"
+	"github.com/deputy/deputy/internal/resources"
 	tk "github.com/deputy/deputy/internal/testkit"
 )
 
@@ -302,6 +304,26 @@ func TestOnlyATrustedProjectsResourcesCount(t *testing.T) {
 	report := Survey(t.Context(), c, config.Project{}, s.host)
 	last := report.Agents[len(report.Agents)-1]
 	tk.Equal(t, "outside the project", []string{last.Name, last.Project, last.Error}, []string{"a", "shop", ""})
+}
+
+func TestAnInterruptedDispatchDoesNotHideAProjectsTool(t *testing.T) {
+	tk.Need(t, "node")
+	const tool = "export default { execute() {} }"
+	s := newSite(t, tk.Files{"deputy/resources/tools/lint.mjs": tool, "shop/resources/tools/lint.mjs": tool})
+	s.host["PATH"] = os.Getenv("PATH")
+	s.configure("trusted: true", "tools: [lint]")
+	tk.Eventually(t, "the tool's file has settled", func() bool {
+		var stamps resources.Stamps
+		stamps.Add(s.dir + "/shop/resources/tools/lint.mjs")
+		return stamps.Hold()
+	})
+	c, p := s.load()
+	toolboxOf(t.Context(), c.Catalogs[0], s.host.Common(), false) // the owner's, as a run in another project leaves it
+	interrupted, cancel := context.WithCancel(t.Context())
+	cancel()
+	_, _ = Resolve(interrupted, c, p, c.In(p).Agents["a"], s.host) // nobody waits for its result
+
+	tk.Contains(t, strings.Join(s.resolve("a").Servers[0].Command, " "), "/shop/resources/tools/lint.mjs")
 }
 
 func FuzzServerNames(f *testing.F) {
