@@ -26,7 +26,7 @@ declare namespace api {
   interface Run extends RunCore {
     max_rounds: number; revision: number; workspace: "isolated" | "in_place"; workspace_path?: string; session_id?: string;
     read_only?: boolean; auto_fix?: boolean; allowed?: string[]; rival_run_ids?: string[]; chat_url?: string;
-    exit_code?: number; signal?: string; survivors?: string[]; claim?: string; activity?: string;
+    exit_code?: number; signal?: string; survivors?: string[]; claim?: string; activity?: string; verify_error?: string;
     usage?: Usage; total_usage?: Usage; request?: Request; plan?: { by: string };
     applied?: { to: "files" | "branch"; tree: string; branch?: string; pushed_to?: string; note?: string };
   }

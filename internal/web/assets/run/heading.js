@@ -17,20 +17,31 @@ const actions = {
   apply: { label: t.apply, open: apply, key: "a" },
 };
 
+/** Whether the files were edited after the current round's evidence was recorded. @param {Shown} shown */
+function editedSince({ run, timeline }) {
+  return timeline.events.findLast(({ round, kind }) => round === run.round && ["edited", "verified"].includes(kind))?.kind === "edited";
+}
+
+/** Whether to record the files and run the checks again could tell something new. A failure may be the machine's. @param {Shown} shown */
+function worthVerifying(shown) {
+  const { run, found } = shown;
+  const unrecorded = !!run.verify_error || (!!found.diff_incomplete && !found.changes);
+  return ["stale", "error", "failed"].includes(found.check_status) || unrecorded || editedSince(shown);
+}
+
 /** @param {Shown} shown @returns {{offered: (keyof typeof actions)[], next?: keyof typeof actions}} */
-function offer({ run, found, round }) {
+function offer(shown) {
+  const { run, found, round } = shown;
   if (round || (run.done && run.discarded)) {
     return { offered: [] };
   }
   if (!run.done) {
     return { offered: run.agent === "external" && run.state === "running" ? ["cancel", "verify"] : ["cancel"] };
   }
-  const outdated = found.check_status === "stale" || found.check_status === "error" || (!!found.diff_incomplete && !found.changes) ||
-    !!found.notes?.some((note) => /\bverify\b/.test(note));
   const changed = !!found.changes?.files_changed;
   const brokeOff = run.state !== "finished" && run.state !== "cancelled" && !found.verdict;
   const wanted = {
-    discard: !run.settled || brokeOff, verify: outdated, followUp: true, review: !!found.changes, apply: changed && found.review === "passed",
+    discard: !run.settled || brokeOff, verify: worthVerifying(shown), followUp: true, review: !!found.changes, apply: changed && found.review === "passed",
   };
   const offered = /** @type {(keyof typeof wanted)[]} */ (Object.keys(wanted)).filter((name) => wanted[name]);
   if (run.settled) {
