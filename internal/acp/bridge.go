@@ -10,7 +10,6 @@ import (
 	"os"
 	"sync"
 
-	sdk "github.com/coder/acp-go-sdk"
 	"github.com/mark3labs/mcp-go/client/transport"
 	"github.com/mark3labs/mcp-go/mcp"
 )
@@ -20,19 +19,6 @@ const (
 	BridgeCommand = "acp-bridge"
 	tokenVariable = "DEPUTY_BRIDGE_TOKEN"
 )
-
-// describe tells an agent how to reach servers. Every agent has stdio, and HTTP is optional.
-func (c *Client) describe(servers []Server, overHTTP bool) []sdk.McpServer {
-	described := make([]sdk.McpServer, len(servers))
-	for i, s := range servers {
-		if overHTTP {
-			described[i].Http = &sdk.McpServerHttpInline{Name: s.Name, Url: s.URL, Headers: []sdk.HttpHeader{{Name: "Authorization", Value: "Bearer " + s.Token}}}
-		} else {
-			described[i].Stdio = &sdk.McpServerStdio{Name: s.Name, Command: c.host.Bridge, Args: []string{BridgeCommand, s.URL}, Env: []sdk.EnvVariable{{Name: tokenVariable, Value: s.Token}}}
-		}
-	}
-	return described
-}
 
 type bridge struct {
 	server  *transport.StreamableHTTP

@@ -81,15 +81,15 @@ func Connect(ctx context.Context, stdin io.Writer, host Host) *Client {
 	c.ctx, c.stop = context.WithCancelCause(ctx)
 	c.thought.update, c.said.update = sdk.UpdateAgentThoughtText, sdk.UpdateAgentMessageText
 	fromAgent, toSDK := io.Pipe()
-	c.toSDK, c.conn = toSDK, sdk.NewConnection(c.handle, input{c, stdin}, fromAgent)
+	c.toSDK, c.conn = toSDK, sdk.NewConnection(c.handle, input{stdin, &c.unanswered}, fromAgent)
 	c.conn.SetLogger(slog.New(slog.DiscardHandler))
 	return c
 }
 
-// input is the agent's standard input.
+// input is the agent's standard input. The SDK writes one message at a time, so each write counts as an answer.
 type input struct {
-	*Client
-	to io.Writer
+	to         io.Writer
+	unanswered *atomic.Int64
 }
 
 func (in input) Write(p []byte) (int, error) {

@@ -53,7 +53,7 @@ func (c *Client) choose(s *session, option *sdk.SessionConfigOptionSelect, what,
 	if value == "" {
 		return fmt.Errorf("the agent has no %s %s; %s", what, text.Quote(wanted), text.Line(text.Choices(wanted, known), maxError))
 	}
-	set, err := call[sdk.SetSessionConfigOptionResponse](c.ctx, c, sdk.AgentMethodSessionSetConfigOption,
+	set, err := request[sdk.SetSessionConfigOptionResponse](c.ctx, c, sdk.AgentMethodSessionSetConfigOption,
 		sdk.SetSessionConfigOptionRequest{ValueId: &sdk.SetSessionConfigOptionValueId{SessionId: s.id, ConfigId: option.Id, Value: value}})
 	s.options = set.ConfigOptions
 	return err

@@ -52,6 +52,7 @@ func (c *Client) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
+// passOverlong writes the next part of a line that is too long to hold to the transcript, unread.
 func (c *Client) passOverlong() error {
 	line := c.line
 	if !c.overlong && line[0] == '{' && !bytes.Contains(line[:256], []byte(sdk.ClientMethodSessionUpdate)) {
@@ -78,14 +79,22 @@ func (c *Client) endLine() error {
 	if line.ID != nil {
 		err = c.endMessages()
 	}
-	if err = cmp.Or(err, c.record(raw)); err != nil || (line.ID == nil && line.Method != sdk.ProtocolMethodCancelRequest) {
+	if err := cmp.Or(err, c.record(raw)); err != nil {
 		return err
 	}
-	if line.ID != nil && line.Method != "" && c.unanswered.Add(1) > maxUnanswered {
+	return c.passToSDK(line, raw)
+}
+
+// passToSDK passes on requests, answers and their cancellations. The SDK has no use for the rest.
+func (c *Client) passToSDK(line Line, raw []byte) error {
+	if line.ID == nil && line.Method != sdk.ProtocolMethodCancelRequest {
+		return nil
+	}
+	if isRequest := line.ID != nil && line.Method != ""; isRequest && c.unanswered.Add(1) > maxUnanswered {
 		c.stop(fmt.Errorf("the agent made more than %d requests without waiting for the answers", maxUnanswered))
 		return nil
 	}
-	_, err = c.toSDK.Write(terminated(raw))
+	_, err := c.toSDK.Write(terminated(raw))
 	return err
 }
 

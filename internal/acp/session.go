@@ -18,7 +18,8 @@ const (
 	// greetingTime leaves room for npx to download the agent.
 	greetingTime = 5 * time.Minute
 	maxPrompts   = 20
-	maxError     = 1000
+	// maxError is how much of an agent's words goes into a message.
+	maxError = 1000
 )
 
 // Hint is for the owner of a program that has not answered as an agent.
@@ -52,7 +53,7 @@ func (c *Client) converse(turn Turn, prompt string) error {
 func (c *Client) greet() (sdk.InitializeResponse, error) {
 	ctx, cancel := awake.WithTimeout(c.ctx, greetingTime, fmt.Errorf("no answer within %s", text.Duration(greetingTime)))
 	defer cancel()
-	agent, err := call[sdk.InitializeResponse](ctx, c, sdk.AgentMethodInitialize, sdk.InitializeRequest{ProtocolVersion: sdk.ProtocolVersionNumber})
+	agent, err := request[sdk.InitializeResponse](ctx, c, sdk.AgentMethodInitialize, sdk.InitializeRequest{ProtocolVersion: sdk.ProtocolVersionNumber})
 	if err != nil {
 		return agent, fmt.Errorf("%w; %s", cmp.Or(context.Cause(ctx), err), Hint)
 	}
@@ -64,9 +65,9 @@ func (c *Client) greet() (sdk.InitializeResponse, error) {
 }
 
 func (c *Client) open(turn Turn, can sdk.AgentCapabilities) (session, error) {
-	servers := c.describe(turn.Servers, can.McpCapabilities.Http)
+	servers := c.describeServers(turn.Servers, can.McpCapabilities.Http)
 	if turn.Session == "" {
-		opened, err := call[sdk.NewSessionResponse](c.ctx, c, sdk.AgentMethodSessionNew, sdk.NewSessionRequest{Cwd: turn.Dir, McpServers: servers})
+		opened, err := request[sdk.NewSessionResponse](c.ctx, c, sdk.AgentMethodSessionNew, sdk.NewSessionRequest{Cwd: turn.Dir, McpServers: servers})
 		return session{opened.SessionId, opened.ConfigOptions}, err
 	}
 	method := sdk.AgentMethodSessionResume // it is session/load without the replay
@@ -76,11 +77,24 @@ func (c *Client) open(turn Turn, can sdk.AgentCapabilities) (session, error) {
 		}
 	}
 	id := sdk.SessionId(turn.Session)
-	opened, err := call[sdk.LoadSessionResponse](c.ctx, c, method, sdk.LoadSessionRequest{SessionId: id, Cwd: turn.Dir, McpServers: servers})
+	opened, err := request[sdk.LoadSessionResponse](c.ctx, c, method, sdk.LoadSessionRequest{SessionId: id, Cwd: turn.Dir, McpServers: servers})
 	if err != nil && !needsLogin(err) { // agents have no common code for an unknown session
 		err = fmt.Errorf("%w: %w", ErrSessionGone, err)
 	}
 	return session{id, opened.ConfigOptions}, err
+}
+
+// describeServers tells an agent how to reach servers. Every agent has stdio, and HTTP is optional.
+func (c *Client) describeServers(servers []Server, overHTTP bool) []sdk.McpServer {
+	described := make([]sdk.McpServer, len(servers))
+	for i, s := range servers {
+		if overHTTP {
+			described[i].Http = &sdk.McpServerHttpInline{Name: s.Name, Url: s.URL, Headers: []sdk.HttpHeader{{Name: "Authorization", Value: "Bearer " + s.Token}}}
+		} else {
+			described[i].Stdio = &sdk.McpServerStdio{Name: s.Name, Command: c.host.Bridge, Args: []string{BridgeCommand, s.URL}, Env: []sdk.EnvVariable{{Name: tokenVariable, Value: s.Token}}}
+		}
+	}
+	return described
 }
 
 // work prompts again after a denial: the protocol has no place for the reason, and some agents end their turn at a denial.
@@ -93,7 +107,7 @@ func (c *Client) work(id sdk.SessionId, prompt string) error {
 		_ = c.conn.SendNotification(context.Background(), sdk.AgentMethodSessionCancel, sdk.CancelNotification{SessionId: id}) // its processes are ended next
 	})()
 	for range maxPrompts {
-		end, err := call[sdk.PromptResponse](context.WithoutCancel(c.ctx), c, sdk.AgentMethodSessionPrompt, // so that it can wind up
+		end, err := request[sdk.PromptResponse](context.WithoutCancel(c.ctx), c, sdk.AgentMethodSessionPrompt, // so that it can wind up
 			sdk.PromptRequest{SessionId: id, Prompt: []sdk.ContentBlock{sdk.TextBlock(prompt)}})
 		denials := c.takeDenials()
 		stoppedByDenial := len(denials) > 0 && end.StopReason == sdk.StopReasonCancelled
@@ -118,29 +132,6 @@ func stoppedShort(reason sdk.StopReason) error {
 		sdk.StopReasonCancelled:       "it cancelled its own turn",
 	}[reason]
 	return fmt.Errorf("the agent stopped short: %s (stop reason %s)", cmp.Or(why, "its reason is unknown"), text.Quote(string(reason)))
-}
-
-// refusal is an agent's error in answer to a request.
-type refusal struct {
-	method string
-	cause  *sdk.RequestError
-}
-
-func (r refusal) Error() string {
-	return text.Line(fmt.Sprintf("%s failed: %s %s", r.method, r.cause.Message, r.cause.Data), maxError)
-}
-
-func call[Reply any](ctx context.Context, c *Client, method string, params any) (Reply, error) {
-	reply, err := sdk.SendRequest[Reply](c.conn, ctx, method, params)
-	if cause, ok := errors.AsType[*sdk.RequestError](err); ok {
-		err = refusal{method, cause}
-	}
-	return reply, err
-}
-
-func needsLogin(err error) bool {
-	r, ok := errors.AsType[refusal](err)
-	return ok && r.cause.Code == sdk.NewAuthRequired(nil).Code
 }
 
 func loginAdvice(methods []sdk.AuthMethod) string {
