@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
@@ -17,25 +16,8 @@ import (
 	"github.com/deputy/deputy/internal/text"
 )
 
-const (
-	askLeadName = "ask_lead"
-	// maxLogged is how much of a call's arguments, or of its error, goes into the log.
-	maxLogged = 2 << 10
-)
-
-// askLead is marked as read-only, so that no CLI holds it back in a read-only run.
-func askLead() tool {
-	return tool{name: askLeadName, unasked: "question", definition: json.RawMessage(`{
-		"name": "` + askLeadName + `",
-		"description": "Put a question to the lead who gave you this task, and wait for the answer. Ask only when you are blocked: the answer may take hours, or never come. What you can find out or reasonably decide yourself, do, and name your assumptions in your report.",
-		"inputSchema": {
-			"type": "object",
-			"properties": {"question": {"type": "string", "description": "Complete in itself, with the options that you see. The lead cannot see your work."}},
-			"required": ["question"]
-		},
-		"annotations": {"readOnlyHint": true, "destructiveHint": false, "openWorldHint": false}
-	}`)}
-}
+// maxLogged is how much of a call's arguments, or of its error, goes into the log.
+const maxLogged = 2 << 10
 
 // call carries out a tool call, and logs its start and its end under one number.
 func (g *Gateway) call(ctx context.Context, e *endpoint, p params) (any, error) {
@@ -95,25 +77,7 @@ func (g *Gateway) run(ctx context.Context, e *endpoint, p params, number int64) 
 		return g.ask(ctx, p.Arguments)
 	}
 	p.Meta.ProgressToken = strconv.AppendInt(nil, number, 10) // progress shows that a long call is not idle
-	result, err := e.upstream.request(ctx, "tools/call", p)
-	if err != nil {
-		return nil, fmt.Errorf("the MCP server %s failed: %w", e.name, err)
-	}
-	return result, nil
-}
-
-func (g *Gateway) ask(ctx context.Context, arguments json.RawMessage) (json.RawMessage, error) {
-	var input struct {
-		Question string `json:"question"`
-	}
-	if json.Unmarshal(arguments, &input) != nil || strings.TrimSpace(input.Question) == "" {
-		return nil, errors.New(`ask_lead needs {"question": "your question"}`)
-	}
-	answer, err := g.config.Ask(ctx, input.Question)
-	if err != nil {
-		return nil, err
-	}
-	return encode(mcp.NewToolResultText(answer)), nil
+	return e.forward(ctx, "tools/call", p)
 }
 
 // complaintIn returns the text of a result that is an error.

@@ -67,23 +67,31 @@ func (g *Gateway) connect(life context.Context, server equipment.Server) (_ *end
 	var names []string
 	for _, t := range all {
 		names = append(names, t.name)
-		if u.modern != nil {
-			u.modern[t.name] = t.definition
+		if u.modern {
+			u.definitions[t.name] = t.definition
 		}
 		if server.Offers(t.name) && (t.readOnly || !g.config.ReadOnly) {
 			e.tools = append(e.tools, t)
 		}
 	}
-	for _, name := range cmp.Or(server.Filter, &equipment.Filter{}).Names {
+	g.log("start", "%s offers %d of its %s", server.Name, len(e.tools), text.Count(len(all), "tool"))
+	return e, filterNotes(server, names)
+}
+
+// filterNotes says which parts of a server's filter match none of its tools' names.
+func filterNotes(server equipment.Server, names []string) (notes []string) {
+	if server.Filter == nil {
+		return nil
+	}
+	for _, name := range server.Filter.Names {
 		if !slices.Contains(names, name) {
 			notes = append(notes, fmt.Sprintf("The MCP server %s has no tool %s; %s", text.Quote(server.Name), text.Quote(name), text.Choices(name, names)))
 		}
 	}
-	if server.Filter != nil && len(server.Filter.Patterns) > 0 && !slices.ContainsFunc(names, server.Offers) {
+	if len(server.Filter.Patterns) > 0 && !slices.ContainsFunc(names, server.Offers) {
 		notes = append(notes, fmt.Sprintf("No tool of the MCP server %s passes its toolFilters; it has: %s.", text.Quote(server.Name), text.Line(text.Some(names), 500)))
 	}
-	g.log("start", "%s offers %d of its %s", server.Name, len(e.tools), text.Count(len(all), "tool"))
-	return e, notes
+	return notes
 }
 
 func listTools(ctx context.Context, u *upstream) (tools []tool, err error) {

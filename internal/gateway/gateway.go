@@ -70,7 +70,7 @@ type Gateway struct {
 	calls     atomic.Int64
 	end       context.CancelFunc
 
-	mu       sync.Mutex // guards the two below
+	mu       sync.Mutex // guards closed and open, and orders handlers.Add before Close waits
 	closed   bool
 	open     map[requestKey]context.CancelFunc
 	handlers sync.WaitGroup

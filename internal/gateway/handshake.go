@@ -35,13 +35,16 @@ type identity struct {
 	Version string `json:"version"`
 }
 
+// clientIdentity is what the servers are told of the gateway.
+var clientIdentity = identity{"deputy", "1"}
+
 // introduce tries the handshake first, since nearly every server knows it, and some hang at any other first request.
 func (u *upstream) introduce(ctx context.Context) (err error) {
 	u.greeting, err = u.greet(ctx)
 	if !errors.As(err, new(*rpcError)) && !errors.Is(err, errNoSession) {
 		return err
 	}
-	u.modern = map[string]json.RawMessage{}
+	u.modern, u.definitions = true, map[string]json.RawMessage{}
 	u.setVersion(modernVersion)
 	var discovered struct {
 		greeting
@@ -63,7 +66,7 @@ func (u *upstream) greet(ctx context.Context) (answer greeting, err error) {
 		} `json:"capabilities"`
 		ClientInfo identity `json:"clientInfo"`
 	}
-	hello.ProtocolVersion, hello.ClientInfo = mcp.LATEST_LEGACY_PROTOCOL_VERSION, identity{"deputy", "1"}
+	hello.ProtocolVersion, hello.ClientInfo = mcp.LATEST_LEGACY_PROTOCOL_VERSION, clientIdentity
 	if u.process != nil { // a path means nothing to another machine
 		hello.Capabilities.Roots = &struct{}{}
 	}
@@ -94,7 +97,7 @@ func (u *upstream) stamp(request *transport.JSONRPCRequest) {
 	given := encode(request.Params)
 	_, _ = json.Unmarshal(given, &known), json.Unmarshal(given, &fields) // an object of our own making
 	meta := map[string]json.RawMessage{
-		mcp.MetaKeyProtocolVersion: encode(modernVersion), mcp.MetaKeyClientInfo: encode(identity{"deputy", "1"}), mcp.MetaKeyClientCapabilities: encode(struct{}{}),
+		mcp.MetaKeyProtocolVersion: encode(modernVersion), mcp.MetaKeyClientInfo: encode(clientIdentity), mcp.MetaKeyClientCapabilities: encode(struct{}{}),
 	}
 	if known.Meta.ProgressToken != nil {
 		meta["progressToken"] = known.Meta.ProgressToken
@@ -105,7 +108,7 @@ func (u *upstream) stamp(request *transport.JSONRPCRequest) {
 	var definition struct {
 		InputSchema json.RawMessage `json:"inputSchema"`
 	}
-	if request.Method == "tools/call" && json.Unmarshal(u.modern[known.Name], &definition) == nil {
+	if request.Method == "tools/call" && json.Unmarshal(u.definitions[known.Name], &definition) == nil {
 		maps.Copy(headers, mcp.GenerateParamHeaders(&mcp.Tool{RawInputSchema: definition.InputSchema}, given))
 	}
 	request.Params, request.Header = fields, http.Header{}

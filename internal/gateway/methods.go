@@ -60,7 +60,12 @@ func (g *Gateway) relay(ctx context.Context, e *endpoint, m message) (any, error
 		g.config.Active()
 		g.log("read", "%s %s %s", e.name, m.Method, subject)
 	}
-	result, err := e.upstream.request(ctx, m.Method, params{Name: m.Params.Name, Arguments: m.Params.Arguments, URI: m.Params.URI, Cursor: m.Params.Cursor})
+	return e.forward(ctx, m.Method, params{Name: m.Params.Name, Arguments: m.Params.Arguments, URI: m.Params.URI, Cursor: m.Params.Cursor})
+}
+
+// forward asks the endpoint's server, and names that in an error.
+func (e *endpoint) forward(ctx context.Context, method string, p params) (json.RawMessage, error) {
+	result, err := e.upstream.request(ctx, method, p)
 	if err != nil {
 		return nil, fmt.Errorf("the MCP server %s failed: %w", e.name, err)
 	}

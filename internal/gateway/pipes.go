@@ -23,8 +23,8 @@ const (
 	writeTime = 2 * time.Minute
 )
 
-// listen logs a server's stderr. It is masked as a stream, since a secret can span lines.
-func (p *process) listen(g *Gateway, name string) {
+// logStderr logs a server's stderr. It is masked as a stream, since a secret can span lines.
+func (p *process) logStderr(g *Gateway, name string) {
 	defer close(p.silent)
 	r, w := io.Pipe()
 	go func() {
@@ -73,13 +73,13 @@ func (l *lineLimit) Read(p []byte) (int, error) {
 
 func tooLarge() error { return fmt.Errorf("it sent a message of more than %s", text.Size(maxMessage)) }
 
-// impatient gives up on a server that no longer reads, since mcp-go's writes cannot be cancelled.
-type impatient struct {
+// deadlineWriter gives up on a server that no longer reads, since mcp-go's writes cannot be cancelled.
+type deadlineWriter struct {
 	*os.File
 	lose context.CancelCauseFunc
 }
 
-func (w impatient) Write(p []byte) (int, error) {
+func (w deadlineWriter) Write(p []byte) (int, error) {
 	_ = w.SetWriteDeadline(time.Now().Add(writeTime)) // if it is closed, the write fails too
 	n, err := w.File.Write(p)
 	if errors.Is(err, os.ErrDeadlineExceeded) {

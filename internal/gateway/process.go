@@ -49,13 +49,13 @@ func (g *Gateway) overStdio(u *upstream) error {
 	if err != nil {
 		return fmt.Errorf("it cannot be started: %w", err)
 	}
-	go p.listen(g, u.server.Name)
+	go p.logStderr(g, u.server.Name)
 	go func() {
 		<-p.exited
 		_ = p.stdout.SetReadDeadline(time.Now().Add(partingTime)) // a child of it may hold the pipe
 	}()
 	context.AfterFunc(u.alive, func() { p.stdin.Close() }) // which also frees a blocked write
-	stdio := transport.NewIO(&lineLimit{from: p.stdout, lose: u.lose}, impatient{p.stdin, u.lose}, nil)
+	stdio := transport.NewIO(&lineLimit{from: p.stdout, lose: u.lose}, deadlineWriter{p.stdin, u.lose}, nil)
 	transport.WithCommandLogger(quiet())(stdio)
 	stdio.SetRequestHandler(g.answerServer)
 	u.process, u.transport = p, stdio

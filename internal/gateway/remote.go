@@ -16,11 +16,11 @@ import (
 var errNoSession = errors.New("it refused to start a session; check its url, and whether its transport is sse")
 
 func (u *upstream) overHTTP() error {
-	home, err := url.Parse(u.server.URL)
-	if err != nil || (home.Scheme != "http" && home.Scheme != "https") {
+	origin, err := url.Parse(u.server.URL)
+	if err != nil || (origin.Scheme != "http" && origin.Scheme != "https") {
 		return errors.New("its url must start with http:// or https://")
 	}
-	client := &http.Client{Transport: courier{home, u.server.Headers}}
+	client := &http.Client{Transport: headerTransport{origin, u.server.Headers}}
 	if u.server.Transport == equipment.HTTP {
 		u.transport, err = transport.NewStreamableHTTP(u.server.URL,
 			transport.WithHTTPBasicClient(client), transport.WithHTTPLogger(quiet()), transport.WithHTTPMaxMessageBytes(maxMessage))
@@ -36,14 +36,14 @@ func (u *upstream) overHTTP() error {
 	return nil
 }
 
-// courier adds a server's headers to each request, and so goes nowhere but to that server.
-type courier struct {
-	home    *url.URL
+// headerTransport adds a server's headers to each request, and so goes nowhere but to that server.
+type headerTransport struct {
+	origin  *url.URL
 	headers map[string]string
 }
 
-func (c courier) RoundTrip(r *http.Request) (*http.Response, error) {
-	if r.URL.Scheme != c.home.Scheme || !strings.EqualFold(r.URL.Host, c.home.Host) {
+func (c headerTransport) RoundTrip(r *http.Request) (*http.Response, error) {
+	if r.URL.Scheme != c.origin.Scheme || !strings.EqualFold(r.URL.Host, c.origin.Host) {
 		return nil, fmt.Errorf("it redirects to %s://%s, which is not followed; put that in its url if you trust it", r.URL.Scheme, r.URL.Host)
 	}
 	r = r.Clone(r.Context())

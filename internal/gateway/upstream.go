@@ -28,10 +28,11 @@ type upstream struct {
 	transport transport.Interface
 	process   *process // of a stdio server
 	greeting  greeting
-	// modern is set for a server that knows no handshake. It holds the definitions of its tools, by name.
-	modern  map[string]json.RawMessage
-	lastID  atomic.Int64
-	greeter sync.Mutex // held while a session that the server forgot is made again
+	modern    bool // it knows no handshake
+	// definitions has a modern server's tools by name, since their schemas say which arguments go into headers.
+	definitions map[string]json.RawMessage
+	lastID      atomic.Int64
+	greeter     sync.Mutex // held while a session that the server forgot is made again
 	// alive ends, with the reason, when no more answers can come.
 	alive context.Context
 	lose  context.CancelCauseFunc
@@ -100,7 +101,7 @@ func (u *upstream) send(ctx context.Context, method string, params any) (json.Ra
 	defer stop()
 	defer context.AfterFunc(u.alive, stop)()
 	request := transport.JSONRPCRequest{JSONRPC: mcp.JSONRPC_VERSION, ID: mcp.NewRequestId(u.lastID.Add(1)), Method: method, Params: params}
-	if u.modern != nil {
+	if u.modern {
 		u.stamp(&request)
 	}
 	response, err := u.transport.SendRequest(sending, request)
@@ -116,7 +117,7 @@ func (u *upstream) send(ctx context.Context, method string, params any) (json.Ra
 		return nil, (*rpcError)(response.Error)
 	case len(response.Result) == 0:
 		return nil, errors.New("its answer has no result")
-	case u.modern != nil && !isComplete(response.Result):
+	case u.modern && !isComplete(response.Result):
 		return nil, errors.New("it wants more input, which deputy cannot give")
 	}
 	return response.Result, nil
