@@ -104,8 +104,8 @@ type Ending struct {
 	CheckStatus facts.CheckStatus `json:"check_status,omitempty"`
 }
 
-// Passing reports whether a refusal is likely to pass by itself.
-func Passing(refusal *api.Error) bool {
+// Temporary reports whether a refusal is likely to end by itself.
+func Temporary(refusal *api.Error) bool {
 	return refusal != nil && (refusal.Code == api.Limit || refusal.Code == api.Busy)
 }
 

@@ -45,7 +45,7 @@ func (f *Front) Board(ctx context.Context, req api.BoardRequest) (api.Board, err
 			continue
 		}
 		marks.Set(a.ID, mark)
-		heard[a.ID], runs = &source{runs: own}, append(runs, on(a.Host, own)...)
+		heard[a.ID], runs = &source{runs: own}, append(runs, withHost(a.Host, own)...)
 	}
 	unplaced, err := f.ownRuns(ctx, target{}, api.ListRunsRequest{}, heard)
 	if err != nil {

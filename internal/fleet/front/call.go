@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"sync"
 	"time"
 
 	"github.com/google/uuid"
@@ -101,77 +102,24 @@ func (f *Front) watch(ctx context.Context, m fleet.Member, giveUp context.Cancel
 	}
 }
 
-// onProject passes on a request, with the project's id in the place of ref, which points into it.
-func onProject[Reply any](ctx context.Context, f *Front, op string, ref *string, req any) (reply Reply, err error) {
-	ctx, done, err := f.admit(ctx, op)
-	defer done()
-	if err != nil {
-		return reply, err
-	}
-	t, err := f.target(ctx, *ref)
-	if err != nil {
-		return reply, err
-	}
-	chosen, err := t.firstOnline()
-	if *ref = chosen.ID; err != nil {
-		return reply, err
-	}
-	return call[Reply](ctx, f, chosen.machine, op, req)
+// answered is what one machine said.
+type answered[Reply any] struct {
+	fleet.Member
+	reply Reply
+	err   error
 }
 
-// onRun does the same for a run.
-func onRun[Reply any](ctx context.Context, f *Front, op string, ref *string, req any) (reply Reply, err error) {
-	ctx, done, err := f.admit(ctx, op)
-	defer done()
-	if err != nil {
-		return reply, err
-	}
-	p, id, err := f.locate(ctx, *ref)
-	if err == nil {
-		p, err = f.awaitArrival(ctx, p)
-	}
-	if err != nil {
-		return reply, err
-	}
-	if !p.placed() {
-		return reply, p.notThere()
-	}
-	m, err := f.online(p.Machine, p.Host)
-	if *ref = p.actual(id); err != nil {
-		return reply, err
-	}
-	return call[Reply](ctx, f, m, op, req)
-}
-
-func onEither[Reply any](ctx context.Context, f *Front, op string, where *api.Where, req any) (reply Reply, err error) {
-	switch {
-	case *where == api.Where{}:
-		return onAny[Reply](ctx, f, op, req)
-	case where.RunID == "":
-		return onProject[Reply](ctx, f, op, &where.Project, req)
-	case where.Project != "": // the daemon checks that the two agree, and knows no pools
-		if t, err := f.target(ctx, where.Project); err == nil && t.isPool() {
-			where.Project = ""
+// askAll calls all the machines at the same time, and returns their answers in the same order.
+func askAll[Reply any](ctx context.Context, f *Front, machines []fleet.Member, op string, request func(fleet.Member) any) []answered[Reply] {
+	answers := make([]answered[Reply], len(machines))
+	var calls sync.WaitGroup
+	for i, m := range machines {
+		if answers[i].Member = m; !m.Online {
+			answers[i].err = offline(m.Host, m)
+			continue
 		}
+		calls.Go(func() { answers[i].reply, answers[i].err = call[Reply](ctx, f, m, op, request(m)) })
 	}
-	return onRun[Reply](ctx, f, op, &where.RunID, req)
-}
-
-// onAny is for a global skill's files, which need no project. The first machine that has them answers.
-func onAny[Reply any](ctx context.Context, f *Front, op string, req any) (reply Reply, err error) {
-	ctx, done, err := f.admit(ctx, op)
-	defer done()
-	if err != nil {
-		return reply, err
-	}
-	machines, err := f.machinesOf(ctx, "")
-	for _, a := range askAll[Reply](ctx, f, machines, op, func(fleet.Member) any { return req }) {
-		if a.err == nil {
-			return a.reply, nil
-		}
-		if err == nil || isSilence(err) {
-			err = a.err
-		}
-	}
-	return reply, cmp.Or(err, api.Errorf(api.NotFound, "no machine has joined the fleet"))
+	calls.Wait()
+	return answers
 }

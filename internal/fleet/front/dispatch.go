@@ -77,13 +77,7 @@ func (f *Front) dispatchOnce(ctx context.Context, req api.DispatchRequest) (p pl
 		return p, false, p.keyTaken()
 	}
 	if p, err = f.awaitArrival(ctx, p); err == nil && p.pending() {
-		p, err = f.ledger.update(p.name(), func(p *placement) bool {
-			promises := p.pending() && !p.Stub.Promised
-			if promises {
-				p.Stub.Promised = true
-			}
-			return promises
-		})
+		p, err = f.ledger.update(p.name(), (*placement).promise)
 	}
 	if err == nil && p.refusedUnheard() {
 		err = cmp.Or(f.freeKey(ctx, p), error(p.Stub.Refusal))
@@ -112,10 +106,6 @@ func (f *Front) earlier(ctx context.Context, t target, key string) (p placement,
 		return p, false, err
 	}
 	return p, found, err
-}
-
-func (p placement) refusedUnheard() bool {
-	return p.ended() && p.Stub.Refusal != nil && !p.Stub.Promised
 }
 
 func (p placement) keyTaken() error {
@@ -152,10 +142,14 @@ func (f *Front) orderFor(ctx context.Context, t target, req api.DispatchRequest)
 		p.RunIDs = append(p.RunIDs, uuid.NewString())
 	}
 	o := order{Place: fleet.Place{Caller: api.CallerOf(ctx), Request: api.PlaceRequest{DispatchRequest: req, RunIDs: p.RunIDs}}}
-	if m := t.clones[0].machine; t.isPool() {
+	if t.isPool() {
 		o.Queue, o.Pool = f.link.PoolQueue(t.Name), t.Name
-	} else if o.Queue, p.Host = f.link.MachineQueue(m.ID), m.Host; m.Online {
-		p.Machine = m.ID
+	} else {
+		m := t.clones[0].machine
+		o.Queue, p.Host = f.link.MachineQueue(m.ID), m.Host
+		if m.Online { // it is bound at once, with no claim
+			p.Machine = m.ID
+		}
 	}
 	o.Placement = p
 	return o

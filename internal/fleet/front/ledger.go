@@ -12,7 +12,6 @@ import (
 	bolt "go.etcd.io/bbolt"
 
 	"github.com/deputy/deputy/internal/api"
-	"github.com/deputy/deputy/internal/facts"
 	"github.com/deputy/deputy/internal/text"
 )
 
@@ -25,63 +24,6 @@ var (
 	runsBucket       = []byte("runs")       // run id → name
 	unplacedBucket   = []byte("unplaced")   // name → name, of those that no daemon is known to have
 )
-
-// placement says which machine has a dispatch. It goes through these stages, and never back:
-//
-//	waiting  no Machine: it can still go anywhere, or be cancelled here
-//	bound    a Machine, which may have started the agent, so it stays there
-//	placed   no Stub: the daemon has it, and is asked for all else
-//
-// One that is cancelled while waiting, or that the daemon refuses, keeps its Stub, with the ending.
-type placement struct {
-	// RunIDs are the first agent's and the rivals'. The first is the placement's name.
-	RunIDs []string `json:"run_ids"`
-	// Actual are the daemon's ids for them, if it had the key before.
-	Actual []string `json:"actual,omitempty"`
-	// Target is the project or pool that was asked for. A run that did not come through the front has no key.
-	Target      string `json:"target,omitempty"`
-	Key         string `json:"key,omitempty"`
-	Fingerprint string `json:"fingerprint,omitempty"`
-
-	Machine     string    `json:"machine,omitempty"`
-	Host        string    `json:"host,omitempty"` // also while it waits for one machine
-	Project     string    `json:"project"`
-	ProjectName string    `json:"project_name"`
-	CreatedAt   time.Time `json:"created_at"`
-	Stub        *stub     `json:"stub,omitempty"`
-}
-
-// stub stands in for the runs until a daemon has them.
-type stub struct {
-	Title  string   `json:"title"`
-	Agents []string `json:"agents"`
-	// Promised means that a client has been given the ids, so a refusal can no longer be the dispatch's reply.
-	Promised  bool `json:"promised,omitempty"`
-	Withdrawn bool `json:"withdrawn,omitempty"`
-
-	State   facts.State `json:"state"`
-	Reason  string      `json:"reason,omitempty"`
-	Refusal *api.Error  `json:"refusal,omitempty"`
-	EndedAt time.Time   `json:"ended_at,omitzero"`
-}
-
-func (p placement) name() string  { return p.RunIDs[0] }
-func (p placement) placed() bool  { return p.Stub == nil }
-func (p placement) ended() bool   { return p.Stub != nil && p.Stub.State.Done() }
-func (p placement) pending() bool { return !p.placed() && !p.ended() }
-func (p placement) waiting() bool { return p.pending() && p.Machine == "" }
-
-func (p placement) end(state facts.State, reason string) {
-	p.Stub.State, p.Stub.Reason, p.Stub.EndedAt = state, reason, facts.Now()
-}
-
-// actual returns the id by which the daemon knows a run.
-func (p placement) actual(runID string) string {
-	if i := slices.Index(p.RunIDs, runID); i >= 0 && i < len(p.Actual) {
-		return p.Actual[i]
-	}
-	return runID
-}
 
 func keyOf(target, key string) []byte { return []byte(target + "\x00" + key) }
 
@@ -142,13 +84,13 @@ func (l *ledger) add(p placement) (placement, error) {
 	err := l.write(func(tx *bolt.Tx) (err error) {
 		for _, name := range [][]byte{tx.Bucket(keysBucket).Get(keyOf(p.Target, p.Key)), tx.Bucket(runsBucket).Get([]byte(p.name()))} {
 			if name != nil {
-				if p, err = read(tx, name); err == nil {
+				if p, err = readPlacement(tx, name); err == nil {
 					err = errUnchanged
 				}
 				return err
 			}
 		}
-		return store(tx, p)
+		return storePlacement(tx, p)
 	})
 	return p, err
 }
@@ -156,13 +98,13 @@ func (l *ledger) add(p placement) (placement, error) {
 // update applies change, and writes the result if it returns true.
 func (l *ledger) update(name string, change func(*placement) bool) (p placement, err error) {
 	err = l.write(func(tx *bolt.Tx) error {
-		if p, err = read(tx, []byte(name)); err != nil {
+		if p, err = readPlacement(tx, []byte(name)); err != nil {
 			return err
 		}
 		if !change(&p) {
 			return errUnchanged
 		}
-		return store(tx, p)
+		return storePlacement(tx, p)
 	})
 	return p, err
 }
@@ -181,7 +123,7 @@ func (l *ledger) remove(p placement) error {
 
 func (l *ledger) get(name string) (p placement, err error) {
 	err = l.bolt.View(func(tx *bolt.Tx) error {
-		p, err = read(tx, []byte(name))
+		p, err = readPlacement(tx, []byte(name))
 		return err
 	})
 	return p, err
@@ -192,7 +134,7 @@ func (l *ledger) byKey(key string, targets ...string) (p placement, found bool, 
 	err = l.bolt.View(func(tx *bolt.Tx) error {
 		for _, target := range targets {
 			if name := tx.Bucket(keysBucket).Get(keyOf(target, key)); name != nil {
-				p, err = read(tx, name)
+				p, err = readPlacement(tx, name)
 				found = err == nil
 				break
 			}
@@ -208,7 +150,7 @@ func (l *ledger) byRun(prefix string) (ids []string, p placement, err error) {
 		c := tx.Bucket(runsBucket).Cursor()
 		for id, name := c.Seek([]byte(prefix)); bytes.HasPrefix(id, []byte(prefix)) && len(ids) < 2 && err == nil; id, name = c.Next() {
 			ids = append(ids, string(id))
-			p, err = read(tx, name)
+			p, err = readPlacement(tx, name)
 		}
 		return err
 	})
@@ -219,7 +161,7 @@ func (l *ledger) byRun(prefix string) (ids []string, p placement, err error) {
 func (l *ledger) unplaced() (all []placement, err error) {
 	err = l.bolt.View(func(tx *bolt.Tx) error {
 		return tx.Bucket(unplacedBucket).ForEach(func(name, _ []byte) error {
-			if p, err := read(tx, name); err == nil {
+			if p, err := readPlacement(tx, name); err == nil {
 				all = append(all, p)
 			}
 			return nil
@@ -228,7 +170,7 @@ func (l *ledger) unplaced() (all []placement, err error) {
 	return all, err
 }
 
-func read(tx *bolt.Tx, name []byte) (p placement, err error) {
+func readPlacement(tx *bolt.Tx, name []byte) (p placement, err error) {
 	data := tx.Bucket(placementsBucket).Get(name)
 	if data == nil {
 		return p, api.NoSuchRun(string(name))
@@ -239,7 +181,7 @@ func read(tx *bolt.Tx, name []byte) (p placement, err error) {
 	return p, nil
 }
 
-func store(tx *bolt.Tx, p placement) error {
+func storePlacement(tx *bolt.Tx, p placement) error {
 	name := []byte(p.name())
 	data, err := json.Marshal(p)
 	err = errors.Join(err, tx.Bucket(placementsBucket).Put(name, data))

@@ -59,7 +59,7 @@ func (f *Front) ListRuns(ctx context.Context, req api.ListRunsRequest) (api.RunL
 		case a.err != nil:
 			return list, a.err
 		default:
-			sources[a.ID], list.Unreadable = &source{on(a.Host, a.reply.Runs), a.reply.More}, append(list.Unreadable, a.reply.Unreadable...)
+			sources[a.ID], list.Unreadable = &source{withHost(a.Host, a.reply.Runs), a.reply.More}, append(list.Unreadable, a.reply.Unreadable...)
 		}
 	}
 	own, err := f.ownRuns(ctx, t, req, sources)
@@ -68,7 +68,7 @@ func (f *Front) ListRuns(ctx context.Context, req api.ListRunsRequest) (api.RunL
 	return list, err
 }
 
-func on(host string, runs []api.ListedRun) []api.ListedRun {
+func withHost(host string, runs []api.ListedRun) []api.ListedRun {
 	for i := range runs {
 		runs[i].Host = host
 	}

@@ -3,7 +3,6 @@ package front
 import (
 	"context"
 	"strings"
-	"sync"
 
 	"github.com/deputy/deputy/internal/api"
 	"github.com/deputy/deputy/internal/fleet"
@@ -28,10 +27,6 @@ func (f *Front) locate(ctx context.Context, ref string) (p placement, id string,
 		return p, "", api.NoSuchRun(ref)
 	}
 	return p, ids[0], nil
-}
-
-func (p placement) seenBy(caller api.Caller) bool {
-	return caller.Sees(p.Project) || caller.Sees(p.Target)
 }
 
 // search asks the machines for a run that was started on one of them, and notes where it is.
@@ -83,26 +78,4 @@ func (f *Front) machinesOf(ctx context.Context, ref string) (machines []fleet.Me
 		}
 	}
 	return machines, nil
-}
-
-// answered is what one machine said.
-type answered[Reply any] struct {
-	fleet.Member
-	reply Reply
-	err   error
-}
-
-// askAll calls machines at once.
-func askAll[Reply any](ctx context.Context, f *Front, machines []fleet.Member, op string, request func(fleet.Member) any) []answered[Reply] {
-	answers := make([]answered[Reply], len(machines))
-	var calls sync.WaitGroup
-	for i, m := range machines {
-		if answers[i].Member = m; !m.Online {
-			answers[i].err = offline(m.Host, m)
-			continue
-		}
-		calls.Go(func() { answers[i].reply, answers[i].err = call[Reply](ctx, f, m, op, request(m)) })
-	}
-	calls.Wait()
-	return answers
 }

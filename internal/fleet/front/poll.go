@@ -9,12 +9,8 @@ import (
 	"github.com/deputy/deputy/internal/fleet"
 )
 
-const (
-	// arrivalTime is how long a call waits for a dispatch that is on its way to a machine.
-	arrivalTime = 30 * time.Second
-	// checkUpPause is how often the dispatches that no daemon has are looked for in Temporal.
-	checkUpPause = time.Minute
-)
+// arrivalTime is how long a call waits for a dispatch that is on its way to a machine.
+const arrivalTime = 30 * time.Second
 
 // Poll waits through all that may lie between the front and a run: the queue, the way there, and a silent machine.
 func (f *Front) Poll(ctx context.Context, req api.PollRequest) (run api.Run, err error) {
@@ -100,62 +96,4 @@ func (f *Front) awaitArrival(ctx context.Context, p placement) (_ placement, err
 		p, err = f.await(ctx, p, fleet.FreshFor, func(p placement) bool { return !p.pending() })
 	}
 	return p, err
-}
-
-// checkUp settles a placement whose workflow is gone: Temporal has lost its data, or somebody has terminated it.
-func (f *Front) checkUp(ctx context.Context, p placement) (placement, error) {
-	if running, err := f.running(ctx, p); running || err != nil {
-		return p, nil //nolint:nilerr // while Temporal is silent, the ledger has the last word
-	}
-	p, err := f.ledger.get(p.name())
-	if err != nil || !p.pending() {
-		return p, err
-	}
-	arrived := false
-	if !p.waiting() {
-		m, err := f.online(p.Machine, p.Host)
-		if err == nil { // as the owner, from whom no run is hidden
-			_, err = call[api.Run](api.WithCaller(ctx, api.Caller{Role: api.Owner}), f, m, api.OpPoll, api.PollRequest{RunID: p.name()})
-		}
-		if arrived = err == nil; !arrived && api.AsError(err).Code != api.NotFound {
-			return p, nil
-		}
-	}
-	lost := false
-	p, err = f.ledger.update(p.name(), func(p *placement) bool {
-		switch {
-		case !p.pending():
-			return false
-		case arrived:
-			p.Stub = nil
-		default:
-			p.end(facts.Lost, "its workflow is gone from Temporal, and no machine has the run")
-			lost = true
-		}
-		return true
-	})
-	if err == nil && lost {
-		err = f.announce(p.notice())
-	}
-	return p, err
-}
-
-// keepCheckingUp is for a client that waits for a notice, and does not poll.
-func (f *Front) keepCheckingUp(ctx context.Context) {
-	for fleet.Pause(ctx, checkUpPause) {
-		placements, _ := f.ledger.unplaced() // the next round tries again
-		for _, p := range placements {
-			if p.pending() {
-				_, _ = f.checkUp(ctx, p) // likewise
-			}
-		}
-	}
-}
-
-func (f *Front) running(ctx context.Context, p placement) (bool, error) {
-	described, err := f.link.Running(ctx, f.workflowID(p))
-	if err != nil {
-		return false, f.link.Failed(err)
-	}
-	return described != nil, nil
 }

@@ -80,6 +80,7 @@ func (f *Front) carry(ctx workflow.Context, o order) (ending fleet.Ending, err e
 	if len(o.Place.Caller.Projects) > 0 { // the machine may have joined the pool since the caller was let in
 		o.Place.Caller.Projects = []string{p.Project}
 	}
+	// The daemon is asked once even if it has the run, which passes a withdrawal on.
 	for unasked := true; !p.ended() && (unasked || p.pending()); unasked, o.Place.Patient = false, true {
 		var placed fleet.Placed
 		if err := onMachine(ctx, queue, fleet.CallTime, fleet.Silence, fleet.PlaceActivity, o.Place).Get(ctx, &placed); err != nil {
@@ -140,7 +141,7 @@ func (f *Front) bind(_ context.Context, name string, claimed fleet.Claimed) (pla
 func (f *Front) settle(_ context.Context, name string, placed fleet.Placed) (placement, error) {
 	p, err := f.step(name, func(p *placement) bool {
 		switch {
-		case !p.pending(), p.Stub.Promised && !p.Stub.Withdrawn && fleet.Passing(placed.Refusal):
+		case !p.pending(), p.Stub.Promised && !p.Stub.Withdrawn && fleet.Temporary(placed.Refusal):
 			return false
 		case placed.Refusal != nil && p.Stub.Withdrawn:
 			p.end(facts.Cancelled, p.Stub.Reason)

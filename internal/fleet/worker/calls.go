@@ -44,7 +44,7 @@ func (m *machine) deliver(ctx context.Context, call fleet.Call) error {
 	if err == nil {
 		return nil
 	}
-	if refusal := api.AsError(err); refusal.Code == api.Unavailable || fleet.Passing(refusal) {
+	if refusal := api.AsError(err); refusal.Code == api.Unavailable || fleet.Temporary(refusal) {
 		return notNow(refusal.Message)
 	}
 	return nil
@@ -57,7 +57,7 @@ func (m *machine) place(ctx context.Context, p fleet.Place) (fleet.Placed, error
 	run, err := m.Daemon.Place(api.WithCaller(ctx, p.Caller), p.Request)
 	if refusal, refused := errors.AsType[*api.Error](err); refused {
 		// After an attempt that may have stored the run, such a refusal must not free its key.
-		if (p.Patient || activity.GetInfo(ctx).Attempt > 1) && fleet.Passing(refusal) {
+		if (p.Patient || activity.GetInfo(ctx).Attempt > 1) && fleet.Temporary(refusal) {
 			return fleet.Placed{}, notNow(refusal.Message)
 		}
 		return fleet.Placed{Refusal: refusal}, nil
