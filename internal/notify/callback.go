@@ -65,8 +65,7 @@ func (n *Notifier) challenge(ctx context.Context, s Subscription) error {
 }
 
 func (n *Notifier) callBack(ctx context.Context, s Subscription, id string, payload any) (answer []byte, err error) {
-	m := message{url: s.Callback, id: id, secrets: []string{s.Secret}, header: http.Header{}}
-	m.header.Set("X-MCP-Subscription-Id", s.ID)
+	m := message{url: s.Callback, id: id, secrets: []string{s.Secret}, headers: map[string]string{"X-MCP-Subscription-Id": s.ID}}
 	if time.Now().Before(s.OldSecretUntil) {
 		m.secrets = append(m.secrets, s.OldSecret)
 	}

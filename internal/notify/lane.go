@@ -31,6 +31,7 @@ type lane struct {
 	sent map[uint64]bool
 }
 
+// signal starts a recipient's lane, or has it try what is new; with hurry, all that is pending.
 func (n *Notifier) signal(to string, hurry bool) {
 	if to == config.FleetRecipient {
 		ring(n.collectable)
@@ -67,7 +68,10 @@ func (l *lane) run(ctx context.Context) {
 	for waited := time.Duration(0); ctx.Err() == nil; {
 		if _, left := l.pass(ctx, true, waited); left {
 			waited = l.rest(ctx)
-		} else if l.pause, waited = 0, 0; l.retire() {
+			continue
+		}
+		l.pause, waited = 0, 0
+		if l.retire() {
 			return
 		}
 	}
@@ -170,6 +174,7 @@ func (l *lane) attempt(ctx context.Context, d Delivery) (sent, settled bool) {
 	return false, l.replace(d, failed) && failed.GivenUp
 }
 
+// sendWithGrace outlasts ctx by stopGrace. Its patience is for how long the delivery may be tried again, or 0 if that is unknown.
 func (l *lane) sendWithGrace(ctx context.Context, d Delivery) (patience time.Duration, err error) {
 	lasting, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()

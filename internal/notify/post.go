@@ -23,7 +23,7 @@ const maxAnswer = 4 << 10
 type message struct {
 	url, id string
 	secrets []string // it is signed with each
-	header  http.Header
+	headers map[string]string
 	body    []byte
 }
 
@@ -79,8 +79,8 @@ func (m message) request(ctx context.Context) (*http.Request, error) {
 	request.Header.Set("User-Agent", "deputy")
 	request.Header.Set(webhooks.HeaderWebhookID, m.id)
 	request.Header.Set(webhooks.HeaderWebhookTimestamp, strconv.FormatInt(now.Unix(), 10))
-	for name := range m.header {
-		request.Header.Set(name, m.header.Get(name))
+	for name, value := range m.headers {
+		request.Header.Set(name, value)
 	}
 	signatures := make([]string, len(m.secrets))
 	for i, secret := range m.secrets {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"net/http"
 	"net/url"
 	"regexp"
 	"slices"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/deputy/deputy/internal/api"
 	"github.com/deputy/deputy/internal/config"
+	"github.com/deputy/deputy/internal/environ"
 	"github.com/deputy/deputy/internal/redact"
 	"github.com/deputy/deputy/internal/text"
 )
@@ -42,11 +42,7 @@ func (n *Notifier) sendToTarget(ctx context.Context, t config.Target, notice api
 	if len(t.Command) > 0 {
 		err = runCommand(ctx, t, n.o.Env.With(t.Env, variables(notice)), body)
 	} else {
-		header := http.Header{}
-		for name, value := range t.Headers {
-			header.Set(name, value)
-		}
-		_, err = post(ctx, n.webhooks, message{url: t.URL, id: notice.ID, secrets: t.Secret, header: header, body: body})
+		_, err = post(ctx, n.webhooks, message{url: t.URL, id: notice.ID, secrets: t.Secret, headers: t.Headers, body: body})
 	}
 	if err == nil {
 		return nil
@@ -79,7 +75,7 @@ func origin(address string) string {
 }
 
 // Describe returns what may be shown of targets, by name, and what keeps each from working in an environment.
-func Describe(targets map[string]config.Target, env map[string]string) []api.Target {
+func Describe(targets map[string]config.Target, env environ.Env) []api.Target {
 	described := []api.Target{}
 	for _, name := range slices.Sorted(maps.Keys(targets)) {
 		t, err := targets[name].Expand(env)
