@@ -18,7 +18,7 @@ import (
 // askTime allows for OpenCode, which can take half a minute to start on a busy machine.
 const askTime = 40 * time.Second
 
-// CheckAgents examines each agent in the environment that a run would give it.
+// CheckAgents examines the sandbox, the resources and each agent, in the environment that a run would have.
 // Only trouble with the default agent is an error: nobody needs all three.
 func CheckAgents(ctx context.Context, c *config.Config, host environ.Env) []api.Diagnosis {
 	ctx, cancel := context.WithTimeout(ctx, askTime)

@@ -25,8 +25,8 @@ type stock struct {
 	project  config.Project // without a Path if there is none
 	host     environ.Env
 
-	libraries, usualSkills, allSkills *shelf
-	declared                          *declared
+	ownersShelf, projectShelf, strayShelf *shelf
+	declared                              *declared
 }
 
 func stockOf(c *config.Config, p config.Project, host environ.Env) *stock {

@@ -29,14 +29,14 @@ func shelve(skills []api.Skill, notes []string) *shelf { return &shelf{skills, n
 
 // ownersSkills are those of the resources, and then of the folders in the settings.
 func (s *stock) ownersSkills(ctx context.Context) *shelf {
-	if s.libraries == nil {
+	if s.ownersShelf == nil {
 		var folders []string
 		for _, catalog := range s.settings.Catalogs {
 			folders = append(folders, catalog.SkillsDir())
 		}
-		s.libraries = s.library(ctx, append(folders, s.settings.Skills...))
+		s.ownersShelf = s.library(ctx, append(folders, s.settings.Skills...))
 	}
-	return s.libraries
+	return s.ownersShelf
 }
 
 func (s *stock) library(ctx context.Context, folders []string) *shelf {
@@ -49,14 +49,14 @@ func (s *stock) projectSkills(ctx context.Context) *shelf {
 	if s.project.Path == "" {
 		return &shelf{}
 	}
-	if s.usualSkills == nil {
-		s.usualSkills = shelve(project.UsualSkills(s.root()))
+	if s.projectShelf == nil {
+		s.projectShelf = shelve(project.UsualSkills(s.root()))
 		if catalogs := s.settings.Catalogs; len(catalogs) > 1 {
 			own := s.library(ctx, []string{catalogs[0].SkillsDir()})
-			s.usualSkills = shelve(append(own.skills, s.usualSkills.skills...), append(own.notes, s.usualSkills.notes...))
+			s.projectShelf = shelve(append(own.skills, s.projectShelf.skills...), append(own.notes, s.projectShelf.notes...))
 		}
 	}
-	return s.usualSkills
+	return s.projectShelf
 }
 
 // straySkills takes a walk of the whole project, so it is the last resort.
@@ -64,14 +64,14 @@ func (s *stock) straySkills(ctx context.Context) *shelf {
 	if s.project.Path == "" {
 		return &shelf{}
 	}
-	if s.allSkills == nil {
-		s.allSkills = shelve(project.AllSkills(ctx, s.root()))
+	if s.strayShelf == nil {
+		s.strayShelf = shelve(project.AllSkills(ctx, s.root()))
 		// Those of the resources folder count only in a trusted project, where they are found before.
-		s.allSkills.skills = slices.DeleteFunc(s.allSkills.skills, func(skill api.Skill) bool {
+		s.strayShelf.skills = slices.DeleteFunc(s.strayShelf.skills, func(skill api.Skill) bool {
 			return fsutil.Within(filepath.Join(s.root().Dir, resources.Folder), skill.Path)
 		})
 	}
-	return s.allSkills
+	return s.strayShelf
 }
 
 func (s *stock) addProjectSkills(ctx context.Context, k *kit) {

@@ -107,7 +107,7 @@ func Examine(ctx context.Context, c *config.Config, p config.Project, host envir
 	if !fsutil.Exists(p.Path) {
 		return nil, nil
 	}
-	r.addAgent(ctx, config.Agent{}, s, nil)
+	r.addAgent(ctx, config.Agent{}, s, nil) // without a profile, it gets all that the project has
 	if catalog := s.settings.Catalogs[0]; len(s.settings.Catalogs) > 1 {
 		r.addCatalog(catalog, toolboxOf(ctx, catalog, host.Common(), true))
 		for _, name := range s.settings.ProjectAgents() {
@@ -134,7 +134,10 @@ func (r *Report) addCatalog(catalog *resources.Catalog, box *toolbox) {
 	r.fail(catalog.Errors...)
 	r.fail(box.mistakes...)
 	for _, tool := range box.tools {
-		detail := map[bool]string{true: "read-only", false: "needs approval"}[tool.ReadOnly]
+		detail := "needs approval"
+		if tool.ReadOnly {
+			detail = "read-only"
+		}
 		r.Tools = append(r.Tools, Found{Name: tool.Name, Description: tool.Description, Detail: detail, Source: tool.File})
 	}
 	for _, id := range slices.Sorted(maps.Keys(catalog.Servers)) {
@@ -149,7 +152,10 @@ func (r *Report) addDeclared(s *stock) {
 	r.warn(d.notes...)
 	for _, entry := range d.entries {
 		definition, _ := readEntry(entry)
-		state := map[bool]string{true: ", trusted", false: ", not trusted"}[d.pin.holds(entry)]
+		state := ", not trusted"
+		if d.pin.holds(entry) {
+			state = ", trusted"
+		}
 		r.Servers = append(r.Servers, Found{Name: entry.Name, Detail: reach(definition) + state, Source: filepath.Join(s.project.Path, project.ServersFile)})
 	}
 }
@@ -177,10 +183,17 @@ func (r *Report) addAgent(ctx context.Context, agent config.Agent, s *stock, oth
 			k, err, share.Project = there, nil, others[i].project.Name
 		}
 	}
-	if r.warn(k.Warnings...); err != nil {
+	r.warn(k.Warnings...)
+	if err != nil {
 		k, share.Error = &kit{}, err.Error()
 		r.fail(err)
 	}
+	share.list(k)
+	r.Agents = append(r.Agents, share)
+}
+
+// list names what a kit holds.
+func (share *Share) list(k *kit) {
 	share.Skills, share.Tools, share.Approved = []string{}, append([]string{}, k.tools...), append([]string{}, k.Approved...)
 	for _, skill := range k.Skills {
 		share.Skills = append(share.Skills, skill.Name)
@@ -194,7 +207,6 @@ func (r *Report) addAgent(ctx context.Context, agent config.Agent, s *stock, oth
 			share.Servers = append(share.Servers, given)
 		}
 	}
-	r.Agents = append(r.Agents, share)
 }
 
 func (r *Report) warn(warnings ...string) {

@@ -94,11 +94,12 @@ func (c *Catalog) search(dir string, above []fs.FileInfo) {
 		}
 		ext := strings.ToLower(filepath.Ext(name))
 		isYAML := ext == ".yaml" || ext == ".yml"
+		amongTools := dir == filepath.Join(c.Dir, "tools") && name[0] != '_' // which marks code that tools share
 		switch {
 		case strings.HasPrefix(name, "."), name == "node_modules":
-		case ext == ".mjs" && dir == filepath.Join(c.Dir, "tools") && name[0] != '_': // that is code which tools share
+		case amongTools && ext == ".mjs":
 			c.ToolFiles = append(c.ToolFiles, path)
-		case (ext == ".js" || ext == ".ts") && dir == filepath.Join(c.Dir, "tools") && name[0] != '_':
+		case amongTools && (ext == ".js" || ext == ".ts"):
 			c.Warnings = append(c.Warnings, path+" is not loaded, since a tool's file ends in .mjs")
 		case isYAML, !entry.Type().IsRegular() && dir != c.SkillsDir(): // a skill's files are its own
 			c.stamps.Add(path)

@@ -39,9 +39,9 @@ type document struct {
 	Spec yaml.Node `yaml:"spec"`
 }
 
-// These look at text that may not be YAML.
+// These tell deputy's documents, and an agent's name, in text that may be too broken to parse.
 var (
-	ours = sync.OnceValue(func() *regexp.Regexp {
+	ourDocument = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(`(?im)apiVersion\PL{1,8}` + format + `|^kind\PL{1,8}(Agent|McpServers?)\PL*$`)
 	})
 	agentName = sync.OnceValue(func() *regexp.Regexp {
@@ -52,7 +52,7 @@ var (
 // read adds a file's documents. YAML that is meant for other programs is passed over.
 func (c *Catalog) read(file, source string) {
 	for part := range yamldoc.Split(file, source) {
-		if !ours().MatchString(part.Source) {
+		if !ourDocument().MatchString(part.Source) {
 			continue
 		}
 		doc, err := part.Parse()
