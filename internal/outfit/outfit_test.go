@@ -312,9 +312,10 @@ func TestAnInterruptedDispatchDoesNotHideAProjectsTool(t *testing.T) {
 	s := newSite(t, tk.Files{"deputy/resources/tools/lint.mjs": tool, "shop/resources/tools/lint.mjs": tool})
 	s.host["PATH"] = os.Getenv("PATH")
 	s.configure("trusted: true", "tools: [lint]")
-	tk.Eventually(t, "the tool's file has settled", func() bool {
+	tk.Eventually(t, "the tools' files have settled", func() bool {
 		var stamps resources.Stamps
 		stamps.Add(s.dir + "/shop/resources/tools/lint.mjs")
+		stamps.Add(s.dir + "/deputy/resources/tools/lint.mjs")
 		return stamps.Hold()
 	})
 	c, p := s.load()

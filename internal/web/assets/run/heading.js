@@ -19,7 +19,7 @@ const actions = {
 
 /** Whether the files were edited after the current round's evidence was recorded. @param {Shown} shown */
 function editedSince({ run, timeline }) {
-  return timeline.events.findLast(({ round, kind }) => round === run.round && ["edited", "verified"].includes(kind))?.kind === "edited";
+  return timeline.events.findLast(({ round, kind }) => round === run.round && ["edited", "verified", run.state].includes(kind))?.kind === "edited";
 }
 
 /** Whether to record the files and run the checks again could tell something new. A failure may be the machine's. @param {Shown} shown */
