@@ -65,6 +65,9 @@ func TestWhoCanReachAFleet(t *testing.T) {
 	f.startWorker(1)
 	tk.Contains(t, f.try(1, "service", "worker", "--print").stderr, "TEMPORAL_API_KEY", "would fail")
 	tk.Contains(t, f.must(0, "service", "worker", "--print"), `deputy-fleet" worker`, "KillMode=process")
+	f.machines[0].env = append(f.machines[0].env, "ANTHROPIC_API_KEY=dummy")
+	installed := f.try(0, "service", "worker")
+	tk.Contains(t, installed.stdout+installed.stderr, "deputy-fleet-worker", "Start it with", "does not get ANTHROPIC_API_KEY")
 
 	// An agent has the network, and so Temporal, but not the secret.
 	m := f.lead()

@@ -232,6 +232,20 @@ async function restWhileHidden(page, witness) {
   await region(page, "Needs you").getByText("unseen").waitFor();
 }
 
+/** Without checks, no status goes stale. @param {Page} page */
+async function offerChecksAfterAnEdit(page) {
+  await region(page, "Needs you").getByText("unseen").click();
+  await button(page, "Review").waitFor();
+  assert.equal(await button(page, "Run checks").count(), 0);
+  writeFileSync(`${JSON.parse(deputy("status", "--json", runOf(page))).workspace_path}/late.txt`, "late\n");
+  await page.reload();
+  await button(page, "Run checks").click();
+  await dialog(page).getByRole("button", { name: "Run checks" }).click();
+  await page.getByText("Checked", { exact: true }).waitFor();
+  await button(page, "Review").waitFor();
+  assert.equal(await button(page, "Run checks").count(), 0);
+}
+
 await withBrowser(async (newPage) => {
   const page = await newPage();
   const link = await signIn(page);
@@ -247,6 +261,7 @@ await withBrowser(async (newPage) => {
   await other.goto(JSON.parse(deputy("ui", "--json")).url);
   await answerAndApprove(other);
   await restWhileHidden(page, other);
+  await offerChecksAfterAnEdit(page);
 
   await button(page, "Sign out").click();
   await page.getByRole("heading", { name: "Sign in to deputy" }).waitFor();
