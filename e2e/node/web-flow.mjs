@@ -237,7 +237,7 @@ async function offerChecksAfterAnEdit(page) {
   await region(page, "Needs you").getByText("unseen").click();
   await button(page, "Review").waitFor();
   assert.equal(await button(page, "Run checks").count(), 0);
-  writeFileSync(`${JSON.parse(deputy("status", "--json", runOf(page))).workspace_path}/late.txt`, "late\n");
+  writeFileSync(`${JSON.parse(deputy("status", "--json", runOf(page))).workspace_path}/later.txt`, "later\n");
   await page.reload();
   await button(page, "Run checks").click();
   await dialog(page).getByRole("button", { name: "Run checks" }).click();
