@@ -25,7 +25,7 @@ type acpAgent struct {
 func (r Runner) For(command []string) Runner {
 	if _, isACP := r.cli.(acpAgent); isACP && len(command) > 0 && slices.Contains(CLIs(), filepath.Base(command[0])) {
 		known, _ := Lookup(filepath.Base(command[0]))
-		return Runner{acpAgent{cli: known.cli}}
+		return Runner{acpAgent(known)}
 	}
 	return r
 }
