@@ -17,7 +17,7 @@ import (
 
 // acpAgent runs any program that speaks the Agent Client Protocol.
 type acpAgent struct {
-	cli // the built-in agent whose program it is, or else command
+	cli // the built-in agent whose program it is, or else the runner for any program
 }
 
 // For returns the runner for an agent's command. If an ACP agent's program is a built-in
