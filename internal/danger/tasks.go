@@ -37,7 +37,7 @@ func (s *shell) taskRunner(name string, a args) {
 			verbs += " release push"
 		}
 	case "make", "gmake", "just", "task", "rake", "mage", "invoke", "fab":
-		if a.withoutGlued("-C -f -d -I").has("-n --just-print --list") {
+		if a = a.withoutGlued("-C -f -I"); a.has("-n --just-print --list") {
 			return
 		}
 		tasks, verbs = a.operands("-C -f -d --directory --file --justfile"), verbs+" push"
