@@ -6,8 +6,14 @@ import (
 	"strings"
 )
 
-// Version is what the Go toolchain derives from the repository's tags and commit.
+// stamp is set by scripts/release, through the linker.
+var stamp string
+
+// Version is the release's, or else what the Go toolchain derives from the repository's tags and commit.
 func Version() string {
+	if stamp != "" {
+		return stamp
+	}
 	if info, ok := debug.ReadBuildInfo(); ok && strings.HasPrefix(info.Main.Version, "v") {
 		return info.Main.Version
 	}
