@@ -13,7 +13,7 @@ import (
 
 var latencyCalls = flag.Int("fleet-latency", 0, "time so many `calls` of each kind, to a daemon and through a fleet in turn")
 
-// This is the method of the figures in docs/fleet.md.
+// This is the method of the figures in docs/performance.md.
 func TestTheLatencyOfAFleet(t *testing.T) {
 	if *latencyCalls == 0 {
 		t.Skip("it only measures; ask for it with -fleet-latency")
