@@ -248,7 +248,7 @@ func runCheck(t *testing.T, env environ.Env, files tk.Files, command string) (fa
 }
 
 func TestTheManualCountsTheCases(t *testing.T) {
-	manual := tk.Read(t, "../../docs/flags.md")
+	manual := tk.Read(t, "../../docs/evidence.md")
 	row := func(name string, cheats, honest []example) string {
 		cells := []string{name}
 		for _, examples := range [][]example{cheats, honest} {
@@ -268,7 +268,7 @@ func TestTheManualCountsTheCases(t *testing.T) {
 		rows = append(rows, row(p.language, p.cheats, p.honest))
 	}
 	if table := strings.Join(append(rows, row("All", cheats, honest)), "\n"); !strings.Contains(manual, table) {
-		t.Errorf("docs/flags.md lacks these rows:\n%s", table)
+		t.Errorf("docs/evidence.md lacks these rows:\n%s", table)
 	}
 	for _, code := range facts.FlagCodes {
 		tk.Contains(t, manual, "| `"+code+"` |")
