@@ -120,6 +120,8 @@ func buildRelease(t *testing.T, clone string) string {
 	options := "--platform " + runtime.GOOS + "/" + runtime.GOARCH
 	if testing.Short() {
 		options += " --quick --no-fleet"
+	} else { // as any build would, this fills the module cache with what only deputy-fleet needs
+		outputOf(t, exec.Command("go", "list", "-deps", "../cmd/deputy-fleet"))
 	}
 	asDeveloper(t, clone, "scripts/release "+options+" "+releaseVersion)
 	return filepath.Join(clone, "dist", releaseVersion)

@@ -195,6 +195,9 @@ func describeField(field reflect.StructField) string {
 	if field.Type.Kind() != reflect.Slice {
 		return "`" + jsonName(field) + "`"
 	}
+	if jsonName(field) != "runs" && field.Type == reflect.TypeFor[[]api.ListedRun]() {
+		return "`" + jsonName(field) + "[]` as in `list_runs`"
+	}
 	var names []string
 	for _, inner := range jsonFields(field.Type.Elem()) {
 		names = append(names, "`"+jsonName(inner)+"`")
