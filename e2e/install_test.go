@@ -165,7 +165,7 @@ func (a account) sh(script string) string {
 // cloneAndInstall has the user compile deputy, with a folder in place of the module proxy.
 func (a account) cloneAndInstall(origin string) {
 	downloads := filepath.Join(asDeveloper(a.t, "..", "go env GOMODCACHE"), "cache", "download")
-	for mod := range strings.Lines(asDeveloper(a.t, "..", "go list -deps -f '{{with .Module}}{{if not .Main}}{{.GoMod}}{{end}}{{end}}' ./cmd/deputy | sort -u")) {
+	for mod := range strings.Lines(asDeveloper(a.t, "..", "go list -deps -f '{{with .Module}}{{if not .Main}}{{.GoMod}}{{end}}{{end}}' ./cmd/... | sort -u")) {
 		module := strings.TrimPrefix(strings.TrimSuffix(strings.TrimSpace(mod), ".mod"), downloads)
 		for _, file := range []string{module + ".mod", module + ".zip"} {
 			tk.Write(a.t, a.home, tk.Files{"proxy" + file: tk.Read(a.t, downloads, file)})
