@@ -12,6 +12,7 @@ import (
 	"os/exec"
 	"os/signal"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -21,6 +22,8 @@ import (
 
 // MarkVariable holds a value that is the same for all processes of a round.
 const MarkVariable = "DEPUTY_MARK"
+
+const lastChildTime = 5 * time.Millisecond
 
 // Result is how a command ended.
 type Result struct {
@@ -61,6 +64,13 @@ func Run(ctx context.Context, cmd *exec.Cmd, mark string) (Result, error) {
 		}
 		childrenLeft = child.reap()
 		result.Stopped = !child.exited && ctx.Err() != nil
+	}
+	if childrenLeft && child.exited { // a sandbox's first process ends a moment after it, which is no reason to search them all
+		select {
+		case <-exits:
+		case <-time.After(lastChildTime):
+		}
+		childrenLeft = child.reap()
 	}
 	if childrenLeft || !adopting {
 		scan := untilTwiceEmpty(func() []process { return family(mark, true) })

@@ -2,6 +2,8 @@ package sandbox
 
 import (
 	"cmp"
+	"errors"
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -43,6 +45,9 @@ type layout struct {
 func (p *Policy) layOut() layout {
 	l := layout{rules: map[string]rule{}}
 	for _, path := range p.Hidden {
+		if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) && path == filepath.Clean(path) { // as most are; follow would find that more slowly
+			continue
+		}
 		if resolved, _, exists := follow(path); exists && filepath.IsAbs(path) {
 			l.set(resolved, hidden)
 		}
