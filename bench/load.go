@@ -80,6 +80,9 @@ func measureLoad(r *rig) {
 	idle := polls(ids[0])
 
 	ids = append(ids, d.startAgents(runningAgents-1)...)
+	r.pause(5 * time.Second) // the last supervisors are still tidying up
+	d.measureCPU("200 running agents and no call")
+
 	var waiters sync.WaitGroup
 	var failed atomic.Int64
 	for i := range waitingPolls {
@@ -91,16 +94,19 @@ func measureLoad(r *rig) {
 		r.pause(20 * time.Millisecond) // as separate clients, they do not all renew at one moment
 	}
 	loaded := polls(ids[0])
-
-	processes := family(d.pid)
-	before, daemonBefore := cpuTime(processes), cpuTime(processes[:1])
-	r.pause(settling)
-	share := func(used time.Duration) float64 { return 100 * used.Seconds() / settling.Seconds() }
-	all, daemon := share(cpuTime(processes)-before), share(cpuTime(processes[:1])-daemonBefore)
+	d.measureCPU("The same, and 1,000 waiting polls, each renewed after 45 s")
 	r.agent.end(runningAgents)
 	waiters.Wait()
 
-	r.target("200 running agents and 1,000 waiting polls: errors", float64(failed.Load()), 0, "calls", "")
+	r.target("The same: errors", float64(failed.Load()), 0, "calls", "")
 	r.target("The same: `poll` p99", loaded.percentile(99), 10*idle.percentile(99), "ms", "10 × "+figure(idle.percentile(99))+" when idle")
-	r.target(fmt.Sprintf("The same: CPU of all processes (the daemon alone %s %%)", figure(daemon)), all, 1, "% of a core", "")
+}
+
+func (d *deputy) measureCPU(during string) {
+	processes := family(d.pid)
+	all, daemon := cpuTime(processes), cpuTime(processes[:1])
+	d.pause(settling)
+	all, daemon = cpuTime(processes)-all, cpuTime(processes[:1])-daemon
+	share := func(used time.Duration) float64 { return 100 * used.Seconds() / settling.Seconds() }
+	d.target(fmt.Sprintf("%s: CPU of all processes (the daemon's share: %s)", during, figure(share(daemon))), share(all), 1, "% of a core", "")
 }

@@ -12,18 +12,22 @@ import (
 )
 
 const (
-	tick = time.Second
-	// maxStep is the most that the time between two readings can count.
-	maxStep = 2 * tick
+	minTick, maxTick = time.Second, 15 * time.Second
 	// minPause keeps a clock that stands just short of its limit from being read without end.
 	minPause = 10 * time.Millisecond
 )
 
 var clock struct {
 	sync.Mutex
+	// The time between two readings counts two ticks at most.
+	tick  time.Duration
 	read  time.Time
 	total time.Duration
 }
+
+// Relax lets a process whose limits are all long sleep longer between readings:
+// a suspension may then take a fiftieth of the shortest. It comes before any other call.
+func Relax(shortest time.Duration) { clock.tick = min(shortest/100, maxTick) }
 
 // Now returns the time awake since its first call.
 func Now() time.Duration {
@@ -31,13 +35,14 @@ func Now() time.Duration {
 	defer clock.Unlock()
 	now := time.Now()
 	if clock.read.IsZero() {
+		clock.tick = max(clock.tick, minTick)
 		go func() {
-			for range time.Tick(tick) {
+			for range time.Tick(clock.tick) {
 				Now()
 			}
 		}()
 	} else {
-		clock.total += min(now.Sub(clock.read), maxStep)
+		clock.total += min(now.Sub(clock.read), 2*clock.tick)
 	}
 	clock.read = now
 	return clock.total

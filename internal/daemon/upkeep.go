@@ -2,6 +2,7 @@ package daemon
 
 import (
 	"os"
+	"runtime/debug"
 	"time"
 
 	"github.com/robfig/cron/v3"
@@ -42,6 +43,7 @@ func (d *daemon) reap() {
 		d.Log.Warn("cannot remove expired grants", "error", err)
 	}
 	d.backend.Reap()
+	debug.FreeOSMemory() // an idle daemon allocates too little to collect what a busy moment left
 }
 
 // capOwnLog keeps the last part of the daemon's log in a second file, and starts the log again.

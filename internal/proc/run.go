@@ -23,7 +23,7 @@ import (
 // MarkVariable holds a value that is the same for all processes of a round.
 const MarkVariable = "DEPUTY_MARK"
 
-const lastChildTime = 5 * time.Millisecond
+const lastChildTime = 50 * time.Millisecond
 
 // Result is how a command ended.
 type Result struct {
@@ -65,12 +65,13 @@ func Run(ctx context.Context, cmd *exec.Cmd, mark string) (Result, error) {
 		childrenLeft = child.reap()
 		result.Stopped = !child.exited && ctx.Err() != nil
 	}
-	if childrenLeft && child.exited { // a sandbox's first process ends a moment after it, which is no reason to search them all
+	// A sandbox's first process ends a moment after it, which is no reason to search them all.
+	for patience, waiting := time.After(lastChildTime), child.exited; childrenLeft && waiting; childrenLeft = child.reap() {
 		select {
 		case <-exits:
-		case <-time.After(lastChildTime):
+		case <-patience:
+			waiting = false
 		}
-		childrenLeft = child.reap()
 	}
 	if childrenLeft || !adopting {
 		scan := untilTwiceEmpty(func() []process { return family(mark, true) })

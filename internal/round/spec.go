@@ -49,6 +49,17 @@ type Spec struct {
 	Outside
 }
 
+// ShortestLimit is the least of the time limits that are set.
+func (s Spec) ShortestLimit() time.Duration {
+	shortest := s.Timeout
+	for _, limit := range []time.Duration{s.IdleTimeout, s.CheckTimeout, s.ApprovalTimeout} {
+		if limit > 0 {
+			shortest = min(shortest, limit)
+		}
+	}
+	return shortest
+}
+
 // AnswersKnocks reports whether the supervisor of these orders rings back, which one of format 1 does not.
 func (s Spec) AnswersKnocks() bool { return s.Version >= 2 }
 

@@ -15,6 +15,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/deputy/deputy/internal/awake"
 	"github.com/deputy/deputy/internal/environ"
 	"github.com/deputy/deputy/internal/evidence"
 	"github.com/deputy/deputy/internal/facts"
@@ -72,6 +73,7 @@ func Main(path string) error {
 	if err != nil {
 		return err
 	}
+	awake.Relax(spec.ShortestLimit())
 	hadPredecessor := fsutil.Exists(dir.Log(round.ActivityLog))
 	log, err := logfile.Append(dir.Log(round.ActivityLog), spec.MaxLogSize)
 	if err != nil {
