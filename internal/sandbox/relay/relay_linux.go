@@ -23,8 +23,11 @@ const (
 	stderrFD
 )
 
-// Program, which is selfFD, and Command start the relay.
-const Program, Command = "/proc/self/fd/3", "confined"
+// The words that start the relay.
+const (
+	Program = "/proc/self/fd/3" // selfFD
+	Command = "confined"
+)
 
 // Orders are bytes, since JSON would mend a string that is not UTF-8. Each word of Args and Env ends with NUL.
 type Orders struct{ Path, Dir, Args, Env []byte }
