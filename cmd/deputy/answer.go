@@ -61,7 +61,7 @@ func (a *app) answer(ctx context.Context, req api.AnswerRequest) error {
 	case run.Plan != nil && req.Approve == nil: // a repeat is harmless
 		req.RequestID = run.Plan.RequestID
 	default:
-		return misusef("the run is %s, and waits for no answer; see `deputy status %s`", run.State, terminal.Short(run.RunID))
+		return misusef("the run is %s, and waits for no answer; see `%s status %s`", run.State, a.aside.Deputy(), terminal.Short(run.RunID))
 	}
 	answered, err := a.daemon.Answer(ctx, req)
 	if _, _, fromAgent := facts.ParseRequestID(req.RequestID); err != nil || a.json || !fromAgent {
@@ -78,7 +78,7 @@ func (a *app) answer(ctx context.Context, req api.AnswerRequest) error {
 func (a *app) announce(ctx context.Context, run api.Run) {
 	switch {
 	case !run.Request.FromAgent():
-		a.aside.Say("It waits for a plan: give one with `deputy answer %s PLAN`, or ask a chat with `deputy handoff %[1]s`.", terminal.Short(run.RunID))
+		a.aside.Say("It waits for a plan: give one with `%s answer %s PLAN`, or ask a chat with `%[1]s handoff %[2]s`.", a.aside.Deputy(), terminal.Short(run.RunID))
 	case canAsk() && inForeground():
 		a.interview(ctx, run)
 	default:
@@ -99,7 +99,7 @@ func (a *app) interview(ctx context.Context, run api.Run) bool {
 	}()
 	a.aside.Request(*run.Request)
 	if run.Request.Abridged {
-		a.aside.Say("That is abridged; `deputy evidence -p request %s` has all of it.", terminal.Short(run.RunID))
+		a.aside.Say("That is abridged; `%s evidence -p request %s` has all of it.", a.aside.Deputy(), terminal.Short(run.RunID))
 	}
 	req := api.AnswerRequest{RunID: run.RunID, RequestID: run.Request.ID}
 	if !a.askFor(open, run.Request.Kind, &req) {

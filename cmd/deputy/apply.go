@@ -33,7 +33,7 @@ records your answer as that review.`,
 		case undo:
 			return a.undo(ctx, id, yes)
 		case yes:
-			return misusef("--yes goes only with --undo; to apply without being asked, first run `deputy review %s pass`", id)
+			return misusef("--yes goes only with --undo; to apply without being asked, first run `%s review %s pass`", a.aside.Deputy(), id)
 		}
 		return a.apply(ctx, req)
 	})

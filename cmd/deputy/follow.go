@@ -38,7 +38,7 @@ func (a *app) follow(ctx context.Context, started api.Dispatched, f startFlags, 
 	case started.Replayed:
 		a.aside.Say("Run %s already has this key; nothing new was started.", id)
 	default:
-		a.aside.Line(terminal.Normal.Of("Run %s: %s. ", id, what), terminal.Dim.Of("Watch it with `deputy logs -f %s`.", id))
+		a.aside.Line(terminal.Normal.Of("Run %s: %s. ", id, what), terminal.Dim.Of("Watch it with `%s logs -f %s`.", a.aside.Deputy(), id))
 	}
 	switch {
 	case f.detach && a.json:

@@ -74,6 +74,8 @@ func (a *app) offerFleet(root *cobra.Command) {
 		if !slices.Contains([]string{"serve", "service", "demo", "doctor", "project", "resources", "schedule", "gc", "backup", "skill"}, name) {
 			a.served = a.home.Front()
 			a.daemon = client.New(a.served)
+			typed := cmd.Flags().Changed("fleet") // DEPUTY_FLEET holds for the next command too
+			a.out.Fleet, a.aside.Fleet = typed, typed
 		} else if cmd.Flags().Changed("fleet") {
 			return misusef("`deputy %s` is for one machine; run it there, without --fleet", name)
 		}

@@ -58,14 +58,18 @@ func (a *app) stopCommand() *cobra.Command {
 		Use: "stop", Short: "Stop the daemon; runs go on", Args: takes(0, 0),
 		Long: "Stop the daemon. Started runs go on, and queued ones wait. The next command starts a new daemon, with that shell's environment.",
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			what := "daemon"
+			if a.served != a.home {
+				what = "fleet's front"
+			}
 			scheduled := a.hasTicksToCome(cmd.Context())
 			switch stopped, err := client.Existing(a.served).Stop(cmd.Context()); {
 			case errors.Is(err, client.ErrNoDaemon):
-				a.out.Say("The daemon is not running.")
+				a.out.Say("The %s is not running.", what)
 			case err != nil:
 				return err
 			default:
-				a.out.Say("Stopped the daemon (pid %d). Started runs go on.", stopped.PID)
+				a.out.Say("Stopped the %s (pid %d). Started runs go on.", what, stopped.PID)
 				if scheduled {
 					a.aside.Say("Schedules wait for the next daemon; `deputy schedule list` starts one.")
 				}

@@ -99,7 +99,7 @@ func (a *app) listTokens(ctx context.Context) error {
 			Tokens []api.Token `json:"tokens"`
 		}{append([]api.Token{}, tokens...)})
 	case len(tokens) == 0:
-		a.aside.Say("No tokens. Make one with `deputy token create NAME --role dispatcher`.")
+		a.aside.Say("No tokens. Make one with `%s token create NAME --role dispatcher`.", a.aside.Deputy())
 		return nil
 	}
 	rows := [][]terminal.Span{terminal.Header("NAME", "ROLE", "CREATED", "KIND", "PROJECTS")}

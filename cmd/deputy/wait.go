@@ -59,7 +59,7 @@ func (a *app) await(ctx context.Context, run api.Run) (api.Run, error) {
 	}
 	progress.Clear()
 	if id := terminal.Short(request.RunID); err != nil {
-		a.aside.Say("Detached; the run goes on. Come back with `deputy wait %s`, or stop it with `deputy cancel %s`.", id, id)
+		a.aside.Say("Detached; the run goes on. Come back with `%s wait %s`, or stop it with `%[1]s cancel %[2]s`.", a.aside.Deputy(), id)
 	}
 	return run, err
 }

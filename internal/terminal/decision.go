@@ -66,7 +66,7 @@ func (p Printer) NextSteps(run api.Run) {
 	id, label := Short(run.RunID), "next"
 	step := func(when bool, command, why string) {
 		if when {
-			p.field(label, Cyan.Of("%-34s", "deputy "+strings.Replace(command, "RUN", id, 1)), Dim.Of("  %s", why))
+			p.field(label, Cyan.Of("%-34s", p.Deputy()+" "+strings.Replace(command, "RUN", id, 1)), Dim.Of("  %s", why))
 			label = ""
 		}
 	}
@@ -107,6 +107,7 @@ func (p Printer) NextSteps(run api.Run) {
 	undo := "take it back"
 	if run.Host != "" {
 		undo += ", on " + run.Host + " and without --fleet"
+		p.Fleet = false
 	}
 	step(run.Applied != nil || (run.Workspace == brief.InPlace && changed && !run.Discarded), "apply --undo RUN", undo)
 }

@@ -35,13 +35,23 @@ type Printer struct {
 	file *os.File
 	// Interactive means that a person is watching, on a terminal that can redraw a line.
 	Interactive bool
-	colour      bool
+	// Fleet means that a suggested command needs --fleet to reach the same runs.
+	Fleet  bool
+	colour bool
 }
 
 // For returns a printer that uses colour only on a terminal, and not under NO_COLOR.
 func For(file *os.File) Printer {
 	interactive := IsTerminal(file) && os.Getenv("TERM") != "dumb"
 	return Printer{file: file, Interactive: interactive, colour: interactive && os.Getenv("NO_COLOR") == ""}
+}
+
+// Deputy is how a suggested command begins.
+func (p Printer) Deputy() string {
+	if p.Fleet {
+		return "deputy --fleet"
+	}
+	return "deputy"
 }
 
 // IsTerminal reports whether file is one.
