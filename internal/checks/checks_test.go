@@ -120,3 +120,13 @@ func BenchmarkLineCounter(b *testing.B) {
 		_, _ = (&LineCounter{Root: "/checkout"}).Write(output)
 	}
 }
+
+func TestNpmFailsAlikeInTwoCheckouts(t *testing.T) {
+	const root = "/state/workspaces/1a2b3c4d-0000-4000-8000-00000000abcd/shop"
+	npm := func(root, shown, file, at string) LineSet {
+		return failed(1, root, "npm error path "+shown+"/"+file+"\nnpm error See /home/.npm/_logs/2026-01-02T"+at+"Z-debug-0.log\n", testreport.Report{}).Lines
+	}
+	base := npm("/state/checks/shop", "/state/checks/shop", "package.json", "03_04_05_678")
+	tk.Equal(t, "the same error", npm(root, "/state/workspaces/***/shop", "package.json", "03_04_07_001").Within(base), true)
+	tk.Equal(t, "another error", npm(root, "/state/workspaces/***/shop", "other.json", "03_04_07_001").Within(base), false)
+}

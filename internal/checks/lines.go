@@ -13,8 +13,11 @@ const (
 	maxLineLength = 16 << 10
 )
 
-// volatile matches what differs between any two runs: durations, times of day and addresses.
-var volatile = lazy.Regexp(`\b\d+(\.\d+)? ?([nµm]?s|secs?|seconds?)\b|(\d{4}[-/]\d\d[-/]\d\d[T ])?\d\d:\d\d:\d\d([.,]\d+)?|\b0x[0-9a-fA-F]+`)
+// volatile matches what differs between any two runs: durations, times of day, the names of npm's logs, and addresses.
+var volatile = lazy.Regexp(`\b\d+(\.\d+)? ?([nµm]?s|secs?|seconds?)\b|(\d{4}[-/]\d\d[-/]\d\d[T ])?\d\d:\d\d:\d\d([.,]\d+)?|\d{4}-\d\d-\d\dT[\d_]+Z|\b0x[0-9a-fA-F]+`)
+
+// npm takes the run's id in the checkout's path for a secret, and prints *** for it.
+var runID = lazy.Regexp(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
 
 // LineSet is what two outputs are compared by where deputy cannot read them.
 type LineSet struct {
@@ -59,6 +62,9 @@ func (c *LineCounter) Write(p []byte) (int, error) {
 func (c *LineCounter) endLine() {
 	c.alarms.read(c.line, c.Root)
 	if line := bytes.TrimSpace(c.line); len(line) > 0 && !c.set.Overflow {
+		if bytes.Contains(line, []byte("/***")) {
+			line = bytes.ReplaceAll(line, []byte(runID().ReplaceAllString(c.Root, "***")), nil)
+		}
 		hash := fnv.New64a()
 		hash.Write(volatile().ReplaceAll(bytes.ReplaceAll(line, []byte(c.Root), nil), nil))
 		if c.set.Counts == nil {
