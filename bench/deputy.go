@@ -65,11 +65,6 @@ func (d *deputy) start() time.Duration {
 	d.stop = d.background(cmd)
 	logEnd.Close()
 	d.pid = cmd.Process.Pid
-	d.later(func() {
-		if cmd.ProcessState == nil {
-			d.cancelAll()
-		}
-	})
 	var said []string
 	for lines := bufio.NewScanner(log); lines.Scan(); {
 		if said = append(said, lines.Text()); readyLine.MatchString(lines.Text()) {
@@ -86,19 +81,6 @@ var (
 	readyLine = regexp.MustCompile(`deputy is ready`)
 	endpoint  = regexp.MustCompile(`http://[\d.:]+/mcp`)
 )
-
-// cancelAll is for a part that failed: runs outlive their daemon.
-func (d *deputy) cancelAll() {
-	for _, state := range []facts.State{facts.Queued, facts.Preparing, facts.Running} {
-		for more := true; more; {
-			list, _ := call[api.RunList](d.ctx, d.client, api.OpListRuns, api.ListRunsRequest{State: string(state)})
-			for _, run := range list.Runs {
-				call[api.Run](d.ctx, d.client, api.OpCancel, api.CancelRequest{RunID: run.RunID})
-			}
-			more = list.More
-		}
-	}
-}
 
 func (d *deputy) dispatch(b brief.Brief) (id string, took time.Duration) {
 	b.Goal = "Add a line to the notes"

@@ -5,6 +5,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"flag"
 	"fmt"
@@ -58,14 +59,14 @@ func main() {
 
 // run reports whether every part could be measured. A missed target is a result, and no failure.
 func run(chosen []part, deputy string, samples int) (measured bool) {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	results := &report{}
 	defer results.print(os.Stdout)
 	for _, p := range chosen {
 		fmt.Fprintln(os.Stderr, "Measuring", p.name)
 		if err := withRig(ctx, deputy, samples, results, p.measure); err != nil {
-			fmt.Fprintf(os.Stderr, "bench: %s: %v\n", p.name, err)
+			fmt.Fprintf(os.Stderr, "bench: %s: %v\n", p.name, cmp.Or(context.Cause(ctx), err))
 			return false
 		}
 	}

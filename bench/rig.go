@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/deputy/deputy/internal/fsutil"
+	"github.com/deputy/deputy/internal/proc"
 )
 
 // patience bounds every wait, so that a broken part ends with an error.
@@ -62,7 +63,6 @@ func attempt(work func()) (err error) {
 func withRig(ctx context.Context, program string, samples int, results *report, measure func(*rig)) error {
 	r := &rig{report: results, ctx: ctx, samples: samples}
 	defer func() {
-		r.ctx = context.WithoutCancel(ctx)
 		for _, cleanup := range slices.Backward(r.cleanups) {
 			if err := attempt(cleanup); err != nil {
 				fmt.Fprintln(os.Stderr, "bench: while cleaning up:", err)
@@ -76,11 +76,25 @@ func withRig(ctx context.Context, program string, samples int, results *report, 
 		check(os.MkdirAll(cache, 0o700))
 		r.home = must(os.MkdirTemp(cache, "bench-"))
 		r.later(func() { check(fsutil.RemoveTree(r.home)) })
+		r.later(r.endProcesses)
 		r.env = []string{"HOME=" + r.home, "PATH=/usr/local/bin:/usr/bin:/bin", "LANG=C.UTF-8"}
 		r.write(".gitconfig", "[user]\nname = Bench\nemail = bench@example.invalid\n[gc]\nauto = 0\n")
 		r.agent = newAgent(r)
 		measure(r)
 	})
+}
+
+// endProcesses ends all that have the rig's home, since jobs outlive their servers. A supervisor takes its sandbox along.
+func (r *rig) endProcesses() {
+	deadline := time.Now().Add(patience)
+	for empty := 0; empty < 2; time.Sleep(rest) { // one search misses a process that is just starting
+		if empty++; proc.SignalAll("HOME", r.home, syscall.SIGTERM) > 0 {
+			empty = 0
+		}
+		if time.Now().After(deadline) {
+			check(fmt.Errorf("processes with HOME=%s do not end", r.home))
+		}
+	}
 }
 
 func (r *rig) later(cleanup func()) { r.cleanups = append(r.cleanups, cleanup) }
@@ -112,8 +126,6 @@ func output(cmd *exec.Cmd) string {
 
 // background starts a server, and returns what stops it. The end of the part does so too.
 func (r *rig) background(cmd *exec.Cmd) (stop func()) {
-	cmd.Cancel = func() error { return nil } // after Ctrl-C it is still needed, to end its jobs
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	check(cmd.Start())
 	stop = func() {
 		if cmd.ProcessState == nil {
