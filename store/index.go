@@ -11,6 +11,9 @@ import (
 	"github.com/deputy/deputy/jobs"
 )
 
+// A run is indexed under each filter that can find it. One with a key matches
+// only a dispatch per project, so its other fields are compared instead.
+
 func fixedFilters(run jobs.Run) []jobs.Filter {
 	return []jobs.Filter{{}, {ProjectID: run.ProjectID}, {Key: run.Key}}
 }

@@ -129,9 +129,6 @@ func (db *DB) Order(id string) (order []byte, err error) {
 	return order, err
 }
 
-// A run is indexed under each filter that can find it. One with a key matches
-// only a dispatch per project, so its other fields are compared instead.
-
 func get(tx *bolt.Tx, id []byte) (run jobs.Run, err error) {
 	err = json.Unmarshal(tx.Bucket(runsBucket).Get(id), &run)
 	if err == nil && (run.ID != string(id) || run.Round != len(run.Earlier)+1) {
