@@ -44,8 +44,9 @@ func (a *agent) awaitStart(count int) time.Time {
 		must(io.ReadFull(fifo, make([]byte, count)))
 		return time.Now()
 	}
-	defer await(a.working)
-	return await(a.started)
+	started := await(a.started)
+	await(a.working)
+	return started
 }
 
 func (a *agent) end(count int) { must(a.release.WriteString(strings.Repeat("\n", count))) }

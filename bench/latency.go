@@ -3,7 +3,9 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -45,9 +47,10 @@ func measureCommands(r *rig) {
 	}
 	adding := func(add, finish func()) *series {
 		return of(func() time.Duration {
-			defer finish()
-			defer r.agent.awaitStart(1)
-			return timed(add)
+			took := timed(add)
+			r.agent.awaitStart(1)
+			finish()
+			return took
 		})
 	}
 	run := adding(addRun, func() { r.agent.end(1); d.await(runID) })
@@ -157,6 +160,9 @@ func (r *rig) ending(within time.Duration, begin func() (wait func())) *series {
 		go func() { returned <- attempt(wait) }()
 		time.Sleep(toBeginWaiting)
 		outOfStep(within)
+		if len(returned) > 0 {
+			check(cmp.Or(<-returned, errors.New("a wait returned while its agent was running")))
+		}
 		return timed(func() { r.agent.end(1); check(<-returned) })
 	})
 }

@@ -4,6 +4,8 @@ package main
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -19,6 +21,17 @@ func (d *deputy) startAgents(count int) (ids []string) {
 	}
 	d.agent.awaitStart(count)
 	return ids
+}
+
+// supervisors insists on their number, since processes that are not found would seem to cost nothing.
+func (d *deputy) supervisors(count int) []int {
+	found := slices.DeleteFunc(children(d.pid), func(pid int) bool {
+		return !strings.HasPrefix(procFile(pid, "cmdline"), "deputy\x00supervise\x00")
+	})
+	if len(found) != count {
+		check(fmt.Errorf("/proc lists %d supervisors for %d running agents", len(found), count))
+	}
+	return found
 }
 
 // settling covers two passes of the reaper, so that what an idle daemon does is part of its figures.
@@ -48,7 +61,7 @@ func measureMemory(r *rig) {
 	r.beside("Idle server with 100 earlier jobs, MB RSS", standing{deputy: rss(idle.pid), pueue: rss(p.pid), spooler: rss(s.pid)})
 	r.target("Idle daemon, RSS", megabytes(idle.pid, "Rss"), 25, "MB", "")
 	var own, whole float64
-	for _, supervisor := range children(busy.pid) {
+	for _, supervisor := range busy.supervisors(running) {
 		own += megabytes(supervisor, "Pss") / running
 		for _, pid := range family(supervisor) {
 			whole += megabytes(pid, "Pss") / running
@@ -103,7 +116,10 @@ func measureLoad(r *rig) {
 }
 
 func (d *deputy) measureCPU(during string) {
-	processes := family(d.pid)
+	processes := []int{d.pid}
+	for _, supervisor := range d.supervisors(runningAgents) {
+		processes = append(processes, family(supervisor)...)
+	}
 	all, daemon := cpuTime(processes), cpuTime(processes[:1])
 	d.pause(settling)
 	all, daemon = cpuTime(processes)-all, cpuTime(processes[:1])-daemon

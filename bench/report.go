@@ -16,7 +16,9 @@ type report struct{ targets, peers []string }
 // target records a figure that should be at most bound, which comes about as how says.
 func (r *report) target(what string, got, bound float64, unit, how string) {
 	verdict := "met"
-	if got > bound {
+	if got > bound && bound == 0 {
+		verdict = "**missed**"
+	} else if got > bound {
 		verdict = fmt.Sprintf("**missed**: %.2f ×", got/bound)
 	}
 	r.targets = append(r.targets, row(what, figure(got)+" "+unit, strings.TrimSuffix(figure(bound)+" "+unit+": "+how, ": "), verdict))
