@@ -41,6 +41,7 @@ func TestAnInstalledDeputyWorksWithoutItsSource(t *testing.T) {
 		asDeveloper(t, clone, "GOBIN="+compiler.home+"/go/bin go install -buildvcs=true ./cmd/deputy")
 	} else {
 		second := cloneOf(t, origin)
+		tk.Write(t, second, tk.Files{".git/info/exclude": "*.orig\n", "internal/web/assets/index.html.orig": "left by a merge"})
 		tk.Equal(t, "the checksums from a second clone", tk.Read(t, buildRelease(t, second), "SHA256SUMS"), tk.Read(t, download, "SHA256SUMS"))
 		tk.Check(t, fsutil.RemoveTree(second))
 		compiler.cloneAndInstall(origin)
