@@ -24,7 +24,7 @@ func (d *deputy) acknowledgement() time.Duration {
 }
 
 func measureAcknowledgement(r *rig) {
-	d := r.deputy("deputy", r.project("project", 2000), "")
+	d := r.deputy("deputy", r.project(2000), "")
 	dispatch, echo, write := of(d.acknowledgement), of(r.echo()), of(r.boltWrite())
 	interleave(3*r.samples, dispatch, echo, write)
 	r.target("`dispatch` acknowledged, durably", dispatch.ms(), 3*(echo.ms()+write.ms()), "ms", fmt.Sprintf("3 × (echo call %s + bbolt write %s)", echo, write))
@@ -32,7 +32,7 @@ func measureAcknowledgement(r *rig) {
 
 func measureCommands(r *rig) {
 	const earlier = 1000
-	dir := r.project("project", 2000)
+	dir := r.project(2000)
 	d, p, s := r.deputy("deputy", dir, ""), r.pueue(dir), r.spooler(dir)
 	d.withHistory(earlier)
 	p.withHistory(earlier)
@@ -109,7 +109,7 @@ func (d *deputy) starting(b brief.Brief) *series {
 func outOfStep(period time.Duration) { time.Sleep(rand.N(period)) }
 
 func measureStartInPlace(r *rig) {
-	dir := r.project("project", 2000)
+	dir := r.project(2000)
 	d, p, s := r.deputy("deputy", dir, ""), r.pueue(dir), r.spooler(dir)
 	viaPueue := func(options ...string) *series {
 		return r.starting(func() func() {
@@ -136,7 +136,7 @@ func measureStartInPlace(r *rig) {
 }
 
 func measureStartIsolated(r *rig) {
-	dir := r.project("project", 50_000)
+	dir := r.project(50_000)
 	own := r.deputy("deputy", dir, "").starting(brief.Brief{})
 	var trees int
 	worktree := of(timing(func() {
@@ -168,7 +168,7 @@ func (r *rig) ending(within time.Duration, begin func() (wait func())) *series {
 }
 
 func measureEnd(r *rig) {
-	dir := r.project("project", 2000)
+	dir := r.project(2000)
 	d, p, s := r.deputy("deputy", dir, ""), r.pueue(dir), r.spooler(dir)
 	poll := r.ending(time.Millisecond, func() func() {
 		id, _ := d.dispatch(inPlace)

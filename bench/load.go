@@ -47,7 +47,7 @@ func (r *rig) pause(length time.Duration) {
 
 func measureMemory(r *rig) {
 	const running = 50
-	dir := r.project("project", 2000)
+	dir := r.project(2000)
 	idle, busy := r.deputy("idle", dir, ""), r.deputy("busy", dir, fmt.Sprintln("max_parallel:", running))
 	idle.withHistory(100)
 	idle.acknowledgement()
@@ -80,7 +80,7 @@ const (
 )
 
 func measureLoad(r *rig) {
-	d := r.deputy("deputy", r.project("project", 100), fmt.Sprintln("max_parallel:", runningAgents))
+	d := r.deputy("deputy", r.project(100), fmt.Sprintln("max_parallel:", runningAgents))
 	// A minute of polls takes in the reaper's pass and the renewal of the waiting ones.
 	polls := func(id string) *series {
 		s := &series{}

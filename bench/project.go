@@ -15,19 +15,19 @@ import (
 
 // project makes a repository of files of about 2 KB, a hundred to a folder.
 // One in a hundred is modified, up to twenty, and five more are untracked.
-func (r *rig) project(name string, files int) (dir string) {
+func (r *rig) project(files int) (dir string) {
 	random := rand.New(rand.NewPCG(1, 2))
 	write := func(i int) {
 		var content strings.Builder
 		for line := range 50 {
 			fmt.Fprintf(&content, "value%d = compute(%d, %d)\n", line, random.Uint32(), random.Uint32())
 		}
-		r.write(fmt.Sprintf("%s/src/part%d/file%d.txt", name, i/100, i), content.String())
+		r.write(fmt.Sprintf("project/src/part%d/file%d.txt", i/100, i), content.String())
 	}
 	for i := range files {
 		write(i)
 	}
-	dir = r.path(name)
+	dir = r.path("project")
 	// Git reads a file again and again while it is as new as the index.
 	syscall.Sync()
 	time.Sleep(time.Second)

@@ -11,7 +11,7 @@ import (
 )
 
 func measureHistory(r *rig) {
-	dir := r.project("project", 100)
+	dir := r.project(100)
 	type subject struct {
 		*deputy
 		runID string
@@ -38,7 +38,7 @@ const (
 )
 
 func measurePages(r *rig) {
-	d := r.deputy("deputy", r.project("project", 100), "max_log_size: 1GB\n")
+	d := r.deputy("deputy", r.project(100), "max_log_size: 1GB\n")
 	lines := func(size int) string { return fmt.Sprintf("yes '%s' | head -c %d", line, size) }
 	logOf := func(printer string) *series {
 		id := d.runScript("echo >notes.txt; " + printer)
