@@ -178,7 +178,7 @@ func Repo(t T, dir string, files Files) {
 	t.Helper()
 	Check(t, os.MkdirAll(dir, 0o755))
 	Write(t, dir, files)
-	Sh(t, dir, "git init -q -b main --template= && git add -A && git commit -q --allow-empty -m start")
+	Sh(t, dir, "git init -q -b main --template= && git add -A && git -c gc.auto=0 commit -q --allow-empty -m start") // gc would outlive the test
 }
 
 // Dir returns a new folder whose path has no links in it.
