@@ -3,19 +3,18 @@ package outfit
 import (
 	"cmp"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/deputy/deputy/internal/environ"
 	"github.com/deputy/deputy/internal/equipment"
+	"github.com/deputy/deputy/internal/lazy"
 	"github.com/deputy/deputy/internal/text"
 )
 
 const workspaceReference = "${" + equipment.WorkspaceVariable + "}"
 
-var reference = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$\$\{|\$\{\w+:-\$\{[^}]*\}\}|\$\{[^}]*\}`) })
+var reference = lazy.Regexp(`\$\$\{|\$\{\w+:-\$\{[^}]*\}\}|\$\{[^}]*\}`)
 
 // filler replaces ${NAME} and ${NAME:-default}, and $${ with ${. It remembers the first variable that is not set.
 type filler struct {

@@ -2,14 +2,13 @@ package resources
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"go.yaml.in/yaml/v4"
 	"golang.org/x/text/width"
 
+	"github.com/deputy/deputy/internal/lazy"
 	"github.com/deputy/deputy/internal/text"
 	"github.com/deputy/deputy/internal/yamldoc"
 )
@@ -41,12 +40,8 @@ type document struct {
 
 // These tell deputy's documents, and an agent's name, in text that may be too broken to parse.
 var (
-	ourDocument = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?im)apiVersion\PL{1,8}` + format + `|^kind\PL{1,8}(Agent|McpServers?)\PL*$`)
-	})
-	agentName = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?s)metadata.*?\bname[:：][ \t\x{a0}\x{3000}]*["']?([^"'#,}\n]+)`)
-	})
+	ourDocument = lazy.Regexp(`(?im)apiVersion\PL{1,8}` + format + `|^kind\PL{1,8}(Agent|McpServers?)\PL*$`)
+	agentName   = lazy.Regexp(`(?s)metadata.*?\bname[:：][ \t\x{a0}\x{3000}]*["']?([^"'#,}\n]+)`)
 )
 
 // read adds a file's documents. YAML that is meant for other programs is passed over.

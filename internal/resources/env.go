@@ -3,11 +3,10 @@ package resources
 import (
 	"cmp"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
+	"github.com/deputy/deputy/internal/lazy"
 	"github.com/deputy/deputy/internal/text"
 	"github.com/deputy/deputy/internal/yamldoc"
 )
@@ -15,7 +14,7 @@ import (
 const curlyQuotes = `YAML takes curly quotes as part of the value; write " in their place`
 
 // bareVariable wants an underscore, which tells $GITHUB_TOKEN from a password.
-var bareVariable = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(?:Bearer )?\$([A-Z]+_[A-Z0-9_]+)$`) })
+var bareVariable = lazy.Regexp(`^(?:Bearer )?\$([A-Z]+_[A-Z0-9_]+)$`)
 
 func inCurlyQuotes(value string) bool {
 	return (strings.HasPrefix(value, "“") && strings.HasSuffix(value, "”")) || (strings.HasPrefix(value, "‘") && strings.HasSuffix(value, "’"))
