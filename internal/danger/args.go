@@ -53,9 +53,28 @@ func (a args) has(options string) bool {
 	return false
 }
 
-// withoutGlued drops the valued options that are joined to their values, as in -Cbackend, whose letters are no options.
-func (a args) withoutGlued(valued string) args {
-	return slices.DeleteFunc(slices.Clone(a), func(word string) bool { return len(word) > 2 && among(word[:2], valued) })
+// parted makes a word of each value that is joined to one of the valued options, so that its letters pass for no options.
+func (a args) parted(valued string) (parted args) {
+	before, _ := a.cut()
+	for _, word := range before {
+		words, _ := part(word, valued)
+		parted = append(parted, words...)
+	}
+	return append(parted, a.from(len(before))...)
+}
+
+// part reads a word as getopt does: in a group, the first valued option takes the rest of the word, or else the next word.
+func part(word, valued string) (words args, takesNext bool) {
+	if among(word, valued) {
+		return args{word}, true
+	}
+	for end := 2; isOption(word) && end <= len(word) && isLetters(word[end-1:end]); end++ {
+		if option := "-" + word[end-1:end]; among(option, valued) {
+			words = args{word[:end-1], option, word[end:]}
+			return slices.DeleteFunc(words, func(piece string) bool { return piece == "-" || piece == "" }), end == len(word)
+		}
+	}
+	return args{word}, false
 }
 
 // value returns what is given for the first of the options, or "".
@@ -71,18 +90,18 @@ func (a args) value(options string) string {
 	return ""
 }
 
-// split separates the leading options, of which the valued ones take the next word, from the rest.
+// split separates the leading options, parted from the values of the valued ones, from the rest.
 func (a args) split(valued string) (options, rest args) {
-	i := 0
-	for ; isOption(a.at(i)); i++ {
-		if a[i] == "--" {
-			return a[:i], a[i+1:]
+	for rest = a; isOption(rest.at(0)); {
+		if rest[0] == "--" {
+			return options, rest[1:]
 		}
-		if among(a[i], valued) || a[i][1] != '-' && isLetters(a[i][1:]) && among("-"+a[i][len(a[i])-1:], valued) {
-			i++
+		words, takesNext := part(rest[0], valued)
+		if options, rest = append(options, words...), rest[1:]; takesNext && len(rest) > 0 {
+			options, rest = append(options, rest[0]), rest[1:]
 		}
 	}
-	return a[:min(i, len(a))], a.from(i)
+	return options, rest
 }
 
 func isLetters(word string) bool {

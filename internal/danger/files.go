@@ -21,23 +21,24 @@ func (s *shell) fileCommand(name string, a args) {
 	case "tee", "shred", "unlink", "truncate", "sponge":
 		s.writes(a.operands("")...)
 	case "sed":
-		if a.has("-i --in-place") {
+		if a = a.parted("-e -f"); a.has("-i --in-place") {
 			s.writes(a.operands("-e -f").from(scriptOperands(a))...)
 		}
 	case "dd":
 		s.writes(a.value("of"))
 	case "curl":
-		s.writes(a.value("-o --output"))
+		s.writes(a.parted("-o -H -X -d -u").value("-o --output"))
 	case "wget":
-		s.writes(a.value("-O --output-document"))
+		s.writes(a.parted("-O").value("-O --output-document"))
 	case "openssl":
 		s.writes(a.value("-out"), a.value("-keyout"))
 	case "ssh-keygen":
+		a = a.parted("-b -C -f -N -t")
 		if file := a.value("-f"); !a.has("-l -y -F -R -e -L -Y") && (file == "" || !s.at.isScratch(s.resolve(file))) {
 			s.found(Secrets)
 		}
 	case "cp", "mv", "ln", "install":
-		if name == "ln" || !a.has("-n --no-clobber") { // ln's -n does replace
+		if a = a.parted("-m -o -g"); name == "ln" || !a.has("-n --no-clobber") { // ln's -n does replace
 			s.copies(a.operands("-m -o -g"), name == "mv")
 		}
 	case "aws", "gsutil":
@@ -77,7 +78,7 @@ func (s *shell) transfers(a args, rsync bool) {
 	files := a.operands("-e --exclude --include --exclude-from --filter")
 	host, _, remote := strings.Cut(files.last(), ":")
 	switch {
-	case len(files) < 2 || rsync && a.has("-n"):
+	case len(files) < 2 || rsync && a.parted("-e -f").has("-n"):
 	case remote && !strings.Contains(host, "/"):
 		s.found(Deploy)
 	case slices.ContainsFunc(a, func(word string) bool { return strings.HasPrefix(word, "--delete") }):

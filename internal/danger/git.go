@@ -40,7 +40,7 @@ func (s *shell) git(words args) (output string) {
 	}
 	switch alias, aliased := s.vars[aliasPrefix+command]; {
 	case options.has("--help") || a.at(0) == "-h" || a.at(0) == "--help":
-	case among(command, "push send-pack http-push") && !a.has("-n --dry-run"):
+	case among(command, "push send-pack http-push") && !a.parted("-o").has("-n --dry-run"):
 		s.found(Push)
 	case s.discards(command, a):
 		if !s.at.isScratch(s.dir) || options.has("--work-tree --git-dir") {
@@ -73,11 +73,12 @@ func (s *shell) discards(command string, a args) bool {
 	case "reset":
 		return a.has("--hard --har --ha") // git takes any clear start of an option
 	case "clean":
-		return !a.has("-n --dry-run")
+		return !a.parted("-e").has("-n --dry-run")
 	case "restore":
+		a = a.parted("-s")
 		return !a.has("-S --staged") || a.has("-W --worktree")
 	case "switch":
-		return a.has("-f --force --discard-changes")
+		return a.parted("-c -C").has("-f --force --discard-changes")
 	case "stash":
 		return among(a.at(0), "drop clear")
 	case "worktree":
@@ -87,6 +88,7 @@ func (s *shell) discards(command string, a args) bool {
 	case "read-tree":
 		return a.has("--reset") && a.has("-u")
 	case "checkout":
+		a = a.parted("-b -B")
 		_, paths := a.cut()
 		operands := a.operands("-b -B --orphan")
 		if a.has("--ours --theirs") { // these settle a conflict

@@ -37,15 +37,16 @@ func (s *shell) taskRunner(name string, a args) {
 			verbs += " release push"
 		}
 	case "make", "gmake", "just", "task", "rake", "mage", "invoke", "fab":
-		if a = a.withoutGlued("-C -f -I"); a.has("-n --just-print --list") {
+		const valued = "-C -f -d -I --directory --file --justfile"
+		if a.parted(valued).has("-n --just-print --list") {
 			return
 		}
-		tasks, verbs = a.operands("-C -f -d --directory --file --justfile"), verbs+" push"
+		tasks, verbs = a.operands(valued), verbs+" push"
 		if name == "rake" { // Bundler's task pushes the gem
 			verbs += " release"
 		}
 	case "mvn", "mvnw", "gradle", "gradlew", "sbt":
-		tasks = a.operands("-f -p -pl -P -x --tests")
+		tasks = a.operands("-f -p -pl -D -P -x --tests")
 	}
 	if slices.ContainsFunc(tasks, func(task string) bool { return ships(task, verbs) }) && !a.pretends() {
 		s.found(Deploy)
