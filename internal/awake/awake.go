@@ -17,35 +17,46 @@ const (
 	minPause = 10 * time.Millisecond
 )
 
-var clock struct {
-	sync.Mutex
-	// The time between two readings counts two ticks at most.
+// clock adds up the time between its readings, of which it counts two ticks at most.
+type clock struct {
+	mu    sync.Mutex
 	tick  time.Duration
 	read  time.Time
 	total time.Duration
 }
 
+var (
+	process = clock{tick: minTick}
+	ticking sync.Once
+)
+
 // Relax lets a process whose limits are all long sleep longer between readings:
 // a suspension may then take a fiftieth of the shortest. It comes before any other call.
-func Relax(shortest time.Duration) { clock.tick = min(shortest/100, maxTick) }
+func Relax(shortest time.Duration) { process.relax(shortest) }
+
+func (c *clock) relax(shortest time.Duration) { c.tick = min(max(shortest/100, minTick), maxTick) }
 
 // Now returns the time awake since its first call.
 func Now() time.Duration {
-	clock.Lock()
-	defer clock.Unlock()
-	now := time.Now()
-	if clock.read.IsZero() {
-		clock.tick = max(clock.tick, minTick)
+	ticking.Do(func() {
 		go func() {
-			for range time.Tick(clock.tick) {
+			for range time.Tick(process.tick) {
 				Now()
 			}
 		}()
-	} else {
-		clock.total += min(now.Sub(clock.read), 2*clock.tick)
+	})
+	return process.reading(time.Now)
+}
+
+func (c *clock) reading(wall func() time.Time) time.Duration {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	now := wall()
+	if !c.read.IsZero() {
+		c.total += min(now.Sub(c.read), 2*c.tick)
 	}
-	clock.read = now
-	return clock.total
+	c.read = now
+	return c.total
 }
 
 // WithTimeout is context.WithTimeoutCause for time awake.
