@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/deputy/deputy/brief"
+	"github.com/deputy/deputy/internal/proc"
 )
 
 // startAgents returns once count agents are running, each in a checkout of its own.
@@ -25,7 +26,7 @@ func (d *deputy) startAgents(count int) (ids []string) {
 
 // supervisors insists on their number, since processes that are not found would seem to cost nothing.
 func (d *deputy) supervisors(count int) []int {
-	found := slices.DeleteFunc(children(d.pid), func(pid int) bool {
+	found := slices.DeleteFunc(proc.Children(d.pid), func(pid int) bool {
 		return !strings.HasPrefix(procFile(pid, "cmdline"), "deputy\x00supervise\x00")
 	})
 	if len(found) != count {

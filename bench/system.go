@@ -6,11 +6,12 @@ import (
 	"fmt"
 	"net"
 	"os"
-	"strconv"
 	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/deputy/deputy/internal/proc"
 )
 
 func procFile(pid int, name string) string {
@@ -26,19 +27,10 @@ func megabytes(pid int, name string) float64 {
 	return kilobytes / 1024
 }
 
-func children(pid int) (pids []int) {
-	for _, thread := range must(os.ReadDir(fmt.Sprintf("/proc/%d/task", pid))) {
-		for child := range strings.FieldsSeq(procFile(pid, "task/"+thread.Name()+"/children")) {
-			pids = append(pids, must(strconv.Atoi(child)))
-		}
-	}
-	return pids
-}
-
 // family returns a process and its descendants.
 func family(pid int) []int {
 	pids := []int{pid}
-	for _, child := range children(pid) {
+	for _, child := range proc.Children(pid) {
 		pids = append(pids, family(child)...)
 	}
 	return pids

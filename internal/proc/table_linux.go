@@ -64,17 +64,25 @@ func descendants() (found []process, listed bool) {
 		return nil, false
 	}
 	for pending := []int{os.Getpid()}; len(pending) > 0; pending = pending[1:] {
-		tasks := "/proc/" + strconv.Itoa(pending[0]) + "/task/"
-		threads, _ := os.ReadDir(tasks) // it may have ended
-		for _, thread := range threads {
-			children, _ := os.ReadFile(tasks + thread.Name() + "/children")
-			for child := range strings.FieldsSeq(string(children)) {
-				pid, _ := strconv.Atoi(child)
-				if e, alive := lookUp(pid); alive {
-					found, pending = append(found, e.process), append(pending, pid)
-				}
+		for _, pid := range Children(pending[0]) {
+			if e, alive := lookUp(pid); alive {
+				found, pending = append(found, e.process), append(pending, pid)
 			}
 		}
 	}
 	return found, true
+}
+
+// Children returns those of a process, or none if it has ended.
+func Children(parent int) (pids []int) {
+	tasks := "/proc/" + strconv.Itoa(parent) + "/task/"
+	threads, _ := os.ReadDir(tasks)
+	for _, thread := range threads {
+		children, _ := os.ReadFile(tasks + thread.Name() + "/children")
+		for child := range strings.FieldsSeq(string(children)) {
+			pid, _ := strconv.Atoi(child)
+			pids = append(pids, pid)
+		}
+	}
+	return pids
 }
