@@ -121,6 +121,7 @@ func TestAFleetIsOneServiceOverSeveralMachines(t *testing.T) {
 	tk.Contains(t, m.deputy("evidence", run.RunID, "-p", "history"), "dispatcher")
 	tk.Contains(t, m.deputy("ls"), "shop@server-1", "shop@服务器")
 	tk.Contains(t, m.deputy("--fleet", "status", run.RunID), "deputy --fleet diff "+run.RunID[:8])
+	m.refused([]string{"--fleet", "token", "revoke", "nobody"}, "`deputy --fleet token list`")
 	m.refused([]string{"--fleet", "gc"}, "is for one machine")
 	m.refused([]string{"apply", "--undo", "--yes", run.RunID}, "is for one machine")
 

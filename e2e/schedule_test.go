@@ -112,6 +112,7 @@ func TestATickThatCannotBeDispatchedWaitsAndSaysWhy(t *testing.T) {
 	s = m.awaitSchedule("nightly", "has run", hasRun)
 	tk.Equal(t, "problem", s.Problem, "")
 	m.wait(s.Ticks[0].RunIDs[0], facts.Finished)
+	tk.Contains(t, m.try("project", "remove", s.Project).stderr, "Its schedule nightly cannot run now", "`deputy schedule remove nightly`")
 }
 
 func TestManagingSchedules(t *testing.T) {

@@ -30,7 +30,7 @@ func (a *app) projectCommand() *cobra.Command {
 	remove := &cobra.Command{
 		Use: "remove PROJECT", Aliases: []string{"rm"}, Short: "Take a project out of the settings; its folder and runs stay",
 		Args: takes(1, 1), ValidArgsFunction: firstArgument(a.projectNames),
-		RunE: func(_ *cobra.Command, args []string) error { return a.removeProject(args[0]) },
+		RunE: func(cmd *cobra.Command, args []string) error { return a.removeProject(cmd.Context(), args[0]) },
 	}
 	return group("project", "Say which folders agents may work on", add, a.withJSON(list), remove)
 }
@@ -70,7 +70,7 @@ func (a *app) pin(out terminal.Printer, project config.Project) error {
 	return err
 }
 
-func (a *app) removeProject(ref string) error {
+func (a *app) removeProject(ctx context.Context, ref string) error {
 	ref, err := a.projectRef(ref)
 	if err != nil {
 		return err
@@ -80,6 +80,11 @@ func (a *app) removeProject(ref string) error {
 		return err
 	}
 	a.out.Say("Removed %s from the settings. %s is untouched.", removed.Name, removed.Path)
+	for _, s := range a.activeSchedules(ctx) {
+		if s.Project == removed.ID {
+			a.aside.Say("Its schedule %s cannot run now; add the project again, or run `deputy schedule remove %s`.", s.Name, terminal.ShellQuote(s.Name))
+		}
+	}
 	return outfit.Unpin(a.home, removed)
 }
 

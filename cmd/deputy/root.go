@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"os"
 	"runtime"
 	"slices"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/deputy/deputy/internal/api"
 	"github.com/deputy/deputy/internal/client"
 	"github.com/deputy/deputy/internal/home"
 	"github.com/deputy/deputy/internal/release"
@@ -60,7 +62,11 @@ func execute(ctx context.Context) error {
 	section("Setting up:", a.demoCommand(), a.doctorCommand(), a.projectCommand(), a.resourcesCommand(), a.tokenCommand(), a.skillCommand())
 	section("Serving:", a.mcpCommand(), a.serveCommand(), a.stopCommand(), a.serviceCommand(), a.gcCommand(), a.backupCommand())
 	root.AddCommand(a.versionCommand())
-	return root.ExecuteContext(ctx)
+	err = root.ExecuteContext(ctx)
+	if refusal, ok := errors.AsType[*api.Error](err); ok { // a front has tokens of its own, and cannot know how it was called
+		refusal.Message = strings.ReplaceAll(refusal.Message, "`deputy token ", "`"+a.aside.Deputy()+" token ")
+	}
+	return err
 }
 
 // offerFleet lets the commands call a fleet's front, which has the same socket as a daemon.

@@ -185,10 +185,10 @@ func (a *app) scheduleNames(ctx context.Context) (names []string) {
 	return names
 }
 
-// hasTicksToCome starts no daemon, and does not wait for a frozen one.
-func (a *app) hasTicksToCome(ctx context.Context) bool {
+// activeSchedules returns those that are not paused. It starts no daemon, and gives up on a frozen one.
+func (a *app) activeSchedules(ctx context.Context) []api.Schedule {
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()
-	schedules, _ := client.Existing(a.served).Schedules(ctx)
-	return slices.ContainsFunc(schedules, func(s api.Schedule) bool { return !s.Paused() })
+	schedules, _ := client.Existing(a.served).Schedules(ctx) // it is only for advice
+	return slices.DeleteFunc(schedules, api.Schedule.Paused)
 }

@@ -62,7 +62,7 @@ func (a *app) stopCommand() *cobra.Command {
 			if a.served != a.home {
 				what = "fleet's front"
 			}
-			scheduled := a.hasTicksToCome(cmd.Context())
+			scheduled := len(a.activeSchedules(cmd.Context())) > 0
 			switch stopped, err := client.Existing(a.served).Stop(cmd.Context()); {
 			case errors.Is(err, client.ErrNoDaemon):
 				a.out.Say("The %s is not running.", what)
