@@ -54,7 +54,8 @@ type DB struct {
 
 // Open opens the database at path, creating it if need be.
 func Open(path string) (*DB, error) {
-	b, err := bolt.Open(path, 0o600, &bolt.Options{Timeout: 2 * time.Second, FreelistType: bolt.FreelistMapType})
+	// The default freelist stays sorted. The hashmap is sorted anew at each commit, which takes a millisecond after a large one.
+	b, err := bolt.Open(path, 0o600, &bolt.Options{Timeout: 2 * time.Second})
 	if errors.Is(err, bolterrors.ErrTimeout) {
 		return nil, fmt.Errorf("%s is open in another process; end that one first", path)
 	}
