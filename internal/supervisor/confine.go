@@ -8,7 +8,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"sync"
 
 	"github.com/deputy/deputy/internal/environ"
 	"github.com/deputy/deputy/internal/proc"
@@ -30,9 +29,8 @@ type cell struct {
 type confinement struct {
 	facades []*sandbox.Facade // open while the agent works
 	noted   []string
-
-	mu       sync.Mutex // guards controls: the project's servers start side by side
-	controls []string   // of the user's repositories, when working in place
+	// controls are those of the user's repositories, which are protected when working in place.
+	controls func() ([]string, error)
 }
 
 // checkSandbox comes before any work.
@@ -153,19 +151,20 @@ func (s *supervisor) addRepositories(p *sandbox.Policy, c cell, env environ.Env)
 	var err error
 	if inPlace {
 		var controls []string
-		controls, err = s.repositoryControls()
+		controls, err = s.confinement.controls()
 		p.Protected = append(p.Protected, controls...)
 	}
 	return cmp.Or(err, p.ScrubGitConfig(env["HOME"], configs...))
 }
 
-func (s *supervisor) repositoryControls() ([]string, error) {
-	c := &s.confinement
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.controls != nil {
-		return c.controls, nil
+// readControlsAhead lets git work while the start is written to disk. The first sandbox waits for it, and reports its error.
+func (s *supervisor) readControlsAhead() {
+	if s.confined() && s.workspace.InPlace() && !s.spec.ReadOnly {
+		go func() { _, _ = s.confinement.controls() }()
 	}
+}
+
+func (s *supervisor) readControls() ([]string, error) {
 	ctx, cancel := recordingContext()
 	defer cancel()
 	var all []string
@@ -176,7 +175,6 @@ func (s *supervisor) repositoryControls() ([]string, error) {
 		}
 		all = append(all, controls...)
 	}
-	c.controls = all
 	return all, nil
 }
 

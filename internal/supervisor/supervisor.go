@@ -11,6 +11,7 @@ import (
 	"os/signal"
 	"slices"
 	"strconv"
+	"sync"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -84,7 +85,7 @@ func Main(path string) error {
 	identity := environ.Env{"DEPUTY_RUN_ID": spec.RunID, "DEPUTY_ROUND": strconv.Itoa(spec.Round), proc.MarkVariable: path}
 	envs.Agent, envs.Commands = envs.Agent.With(identity), envs.Commands.With(identity)
 	s := &supervisor{dir: dir, spec: spec, envs: envs, activity: round.NewActivity(log)}
-	s.desk = newDesk(s)
+	s.desk, s.confinement.controls = newDesk(s), sync.OnceValues(s.readControls)
 	s.startMasking()
 	s.status.State, s.status.StartedAt, s.status.SessionID = facts.Preparing, facts.Now(), spec.Session
 	for _, command := range spec.Checks {
@@ -151,6 +152,7 @@ func (s *supervisor) carry(ctx context.Context) error {
 		}
 		return s.examine(ctx, runners.Report{}, s.runShell(working))
 	}
+	s.readControlsAhead()
 	shutFacades, err := s.openFacades()
 	defer shutFacades()
 	if err != nil {
