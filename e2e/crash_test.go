@@ -18,8 +18,7 @@ import (
 // A step is a commit, a durable write, a launch, or a change to one of the user's files.
 func TestACrashAfterEveryStep(t *testing.T) {
 	t.Parallel()
-	program := filepath.Join(scratch, "crashing", "deputy")
-	tk.Check(t, buildAt(program, "-tags=crashtest", underRace() && !testing.Short()))
+	program := crashingBinary(t)
 	for name, life := range map[string]func(m *machine, mayBeLost bool){"agent": liveALife, "direct": liveADirectLife} {
 		for _, role := range []string{"serve", "supervise"} {
 			var steps []string

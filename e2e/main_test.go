@@ -80,10 +80,23 @@ func racingBinary(t *testing.T) string {
 	return path
 }
 
+var buildCrashing = sync.OnceValues(func() (string, error) {
+	path := filepath.Join(scratch, "crashing", "deputy")
+	return path, buildAt(path, "-tags=crashtest", underRace() && !testing.Short())
+})
+
+// crashingBinary can be made to die after any of its steps.
+func crashingBinary(t *testing.T) string {
+	path, err := buildCrashing()
+	tk.Check(t, err)
+	return path
+}
+
 func buildAt(path, tags string, race bool) error { return buildProgram("deputy", path, tags, race) }
 
 func buildProgram(name, path, tags string, race bool) error {
-	if out, err := exec.Command("go", "build", fmt.Sprint("-race=", race), tags, "-o", path, "../cmd/"+name).CombinedOutput(); err != nil {
+	const noDebugInfo = "-ldflags=-w" // it would double the time to link
+	if out, err := exec.Command("go", "build", fmt.Sprint("-race=", race), tags, noDebugInfo, "-o", path, "../cmd/"+name).CombinedOutput(); err != nil {
 		return fmt.Errorf("%w: %s", err, out)
 	}
 	return nil

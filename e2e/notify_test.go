@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net/http"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -130,8 +129,7 @@ func TestWhatHappensWithoutADaemonIsToldByTheNext(t *testing.T) {
 
 func TestNoNoticeIsLostToACrashAfterAnyStep(t *testing.T) {
 	t.Parallel()
-	program := filepath.Join(scratch, "crashing-notify", "deputy")
-	tk.Check(t, buildAt(program, "-tags=crashtest", underRace() && !testing.Short()))
+	program := crashingBinary(t)
 	life := func(m *machine, _ bool) {
 		hook, settings := m.withHook()
 		m.configure(settings, "", "")

@@ -109,6 +109,24 @@ need_node_packages() {
 	ln -s "$dir/node_modules" e2e/node/node_modules
 }
 
+# What the tests need besides the tools of scripts/lint, so that the two can be installed side by side.
+need_test_programs() {
+	need_chromium || skip "the tests of the page, the card and signing in: they need chromium on PATH"
+	need_temporal || skip "the tests of a fleet: they need the temporal command"
+	need_node22 || skip "the MCP conformance suite: it needs Node.js 22 or newer"
+	need_git_lfs || skip "the LFS tests: they need git-lfs"
+	need_uv || skip "the test of a uv project: it needs uv"
+	need_pytest || skip "the tests with the real pytest: it is not installed"
+	need_ruff || skip "the test with the real ruff: it is not installed"
+	need_mypy || skip "the test with the real mypy: it is not installed"
+	need_cargo || skip "the tests with the real cargo: they need Rust"
+	[ "$(uname)" != Linux ] || need_bubblewrap || skip "the tests of the sandbox: they need bubblewrap"
+	[ "$(uname)" != Linux ] || need_systemd_analyze || skip "the test of the systemd unit: it needs systemd-analyze"
+}
+
+# Go's compiler, linker and linters spend a quarter of their time collecting garbage.
+compile_quickly() { export GOGC=400 GOMEMLIMIT=3GiB; }
+
 # Records what cannot run on this machine. In CI that is a failure.
 skip() {
 	if [ "${CI:-}" = true ]; then

@@ -1,5 +1,3 @@
-//go:build crashtest
-
 package crash
 
 import (
@@ -11,9 +9,11 @@ import (
 	"syscall"
 )
 
-// Point adds a line to ~/crash/ROLE.steps, where the role is serve or
+// Arm makes each Point add a line to ~/crash/ROLE.steps, where the role is serve or
 // supervise. If ~/crash/ROLE.at holds the number of that line, the process dies.
-func Point(step string) {
+func Arm() { atPoint = countAndDie }
+
+func countAndDie(step string) {
 	role := filepath.Join(os.Getenv("HOME"), "crash", os.Args[1])
 	steps, err := os.OpenFile(role+".steps", os.O_WRONLY|os.O_APPEND, 0)
 	if err != nil {
