@@ -124,8 +124,13 @@ need_test_programs() {
 	[ "$(uname)" != Linux ] || need_systemd_analyze || skip "the test of the systemd unit: it needs systemd-analyze"
 }
 
-# Go's compiler, linker and linters spend a quarter of their time collecting garbage.
-compile_quickly() { export GOGC=400 GOMEMLIMIT=3GiB; }
+# Go's compiler, linker and linters spend a quarter of their time collecting garbage. Tests need no
+# debug information, and no inlining in Temporal's large SDK. The standard library stays as the
+# projects in the tests build it, so that they share it.
+compile_quickly() {
+	GOFLAGS="$(go env GOFLAGS) -gcflags=github.com/...=-dwarf=false '-gcflags=go.temporal.io/...=-l -dwarf=false' '-gcflags=google.golang.org/...=-l -dwarf=false'"
+	export GOFLAGS GOGC=400 GOMEMLIMIT=3GiB
+}
 
 # Records what cannot run on this machine. In CI that is a failure.
 skip() {
