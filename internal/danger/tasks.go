@@ -45,8 +45,10 @@ func (s *shell) taskRunner(name string, a args) {
 		if name == "rake" { // Bundler's task pushes the gem
 			verbs += " release"
 		}
-	case "mvn", "mvnw", "gradle", "gradlew", "sbt":
-		tasks = a.operands("-f -p -pl -D -P -x --tests")
+	case "mvn", "mvnw":
+		tasks = a.operands("-f -pl -D -P")
+	case "gradle", "gradlew", "sbt":
+		tasks = a.operands("-p -D -P -x --tests")
 	}
 	if slices.ContainsFunc(tasks, func(task string) bool { return ships(task, verbs) }) && !a.pretends() {
 		s.found(Deploy)
