@@ -95,7 +95,7 @@ func crashingBinary(t *testing.T) string {
 func buildAt(path, tags string, race bool) error { return buildProgram("deputy", path, tags, race) }
 
 func buildProgram(name, path, tags string, race bool) error {
-	const noDebugInfo = "-ldflags=-w" // it would double the time to link
+	const noDebugInfo = "-ldflags=-w" // which takes long to link
 	if out, err := exec.Command("go", "build", fmt.Sprint("-race=", race), tags, noDebugInfo, "-o", path, "../cmd/"+name).CombinedOutput(); err != nil {
 		return fmt.Errorf("%w: %s", err, out)
 	}
