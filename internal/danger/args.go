@@ -70,8 +70,13 @@ func part(word, valued string) (words args, takesNext bool) {
 	}
 	for end := 2; isOption(word) && end <= len(word) && isLetters(word[end-1:end]); end++ {
 		if option := "-" + word[end-1:end]; among(option, valued) {
-			words = args{word[:end-1], option, word[end:]}
-			return slices.DeleteFunc(words, func(piece string) bool { return piece == "-" || piece == "" }), end == len(word)
+			if end > 2 {
+				words = args{word[:end-1]}
+			}
+			if end == len(word) {
+				return append(words, option), true
+			}
+			return append(words, option, word[end:]), false
 		}
 	}
 	return args{word}, false

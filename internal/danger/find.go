@@ -9,7 +9,7 @@ import (
 func (s *shell) xargs(a args, input string) {
 	options, command := a.split("-a -d -E -I -L -n -P -s")
 	placeholder := options.value("-I")
-	if slices.Contains(options, "-I{}") || slices.Contains(options, "-i") {
+	if slices.Contains(options, "-i") {
 		placeholder = "{}"
 	}
 	if placeholder == "" {

@@ -14,6 +14,13 @@ const (
 	harmless = "test tests spec check lint validate verify plan diff status dry dryrun local help logs config pre mock"
 )
 
+// valuedOfRunners are the options that take a value. The same letter takes none in another runner.
+var valuedOfRunners = map[string]string{
+	"make": "-C -f -I --directory --file", "gmake": "-C -f -I --directory --file",
+	"just": "-d -f --working-directory --justfile", "task": "-C -d -t --dir --taskfile",
+	"rake": "-C -f -I --directory --rakefile", "mage": "-d", "invoke": "-f", "fab": "-f",
+}
+
 // taskRunner judges the tasks of a project by their names, since what they run is not read.
 func (s *shell) taskRunner(name string, a args) {
 	var tasks args
@@ -37,7 +44,7 @@ func (s *shell) taskRunner(name string, a args) {
 			verbs += " release push"
 		}
 	case "make", "gmake", "just", "task", "rake", "mage", "invoke", "fab":
-		const valued = "-C -f -d -I --directory --file --justfile"
+		valued := valuedOfRunners[name]
 		if a.parted(valued).has("-n --just-print --list") {
 			return
 		}
