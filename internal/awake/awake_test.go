@@ -8,6 +8,11 @@ import (
 	tk "github.com/deputy/deputy/internal/testkit"
 )
 
+func TestTheClockRunsWithoutRelax(t *testing.T) {
+	start := Now()
+	tk.Eventually(t, "time has passed", func() bool { return Now() > start })
+}
+
 func TestASuspensionUsesLittleOfTheShortestLimit(t *testing.T) {
 	for limit, want := range map[time.Duration]time.Duration{
 		0:                2 * time.Second,
