@@ -128,7 +128,8 @@ need_test_programs() {
 # debug information, and no inlining in Temporal's large SDK. The standard library stays as the
 # projects in the tests build it, so that they share it.
 compile_quickly() {
-	GOFLAGS="$(go env GOFLAGS) -gcflags=github.com/...=-dwarf=false '-gcflags=go.temporal.io/...=-l -dwarf=false' '-gcflags=google.golang.org/...=-l -dwarf=false'"
+	local flags=(github.com/...=-dwarf=false {go.temporal.io,google.golang.org}/...="-l -dwarf=false")
+	GOFLAGS="$(go env GOFLAGS)$(printf " '-gcflags=%s'" "${flags[@]}")"
 	export GOFLAGS GOGC=400 GOMEMLIMIT=3GiB
 }
 
