@@ -82,18 +82,21 @@ func part(word, valued string) (words args, takesNext bool) {
 	return args{word}, false
 }
 
-// value returns what is given for the first of the options, or "".
-func (a args) value(options string) string {
+// values returns all that is given for the options.
+func (a args) values(options string) (values args) {
 	for i, word := range a {
 		if name, value, joined := strings.Cut(word, "="); among(name, options) {
-			if joined {
-				return value
+			if !joined {
+				value = a.at(i + 1)
 			}
-			return a.at(i + 1)
+			values = append(values, value)
 		}
 	}
-	return ""
+	return values
 }
+
+// value returns the first of the values, or "".
+func (a args) value(options string) string { return a.values(options).at(0) }
 
 // split separates the leading options, parted from the values of the valued ones, from the rest.
 func (a args) split(valued string) (options, rest args) {

@@ -27,9 +27,9 @@ func (s *shell) fileCommand(name string, a args) {
 	case "dd":
 		s.writes(a.value("of"))
 	case "curl":
-		s.writes(a.parted("-A -b -c -C -d -D -e -E -F -H -K -m -o -P -Q -r -t -T -u -U -w -x -X -y -Y -z").value("-o --output"))
+		s.writes(a.parted("-A -b -c -C -d -D -e -E -F -H -K -m -o -P -Q -r -t -T -u -U -w -x -X -y -Y -z").values("-o --output")...)
 	case "wget":
-		s.writes(a.parted("-a -A -B -D -e -i -I -l -o -O -P -Q -R -t -T -U -w -X").value("-O --output-document"))
+		s.writes(a.parted("-a -A -B -D -e -i -I -l -o -O -P -Q -R -t -T -U -w -X").values("-O --output-document")...)
 	case "openssl":
 		s.writes(a.value("-out"), a.value("-keyout"))
 	case "ssh-keygen":
