@@ -25,7 +25,7 @@ func (s *shell) fileCommand(name string, a args) {
 			s.writes(a.operands("-e -f").from(scriptOperands(a))...)
 		}
 	case "dd":
-		s.writes(a.value("of"))
+		s.writes(a.values("of")...)
 	case "curl":
 		s.writes(a.parted("-A -b -c -C -d -D -e -E -F -H -K -m -o -P -Q -r -t -T -u -U -w -x -X -y -Y -z").values("-o --output")...)
 	case "wget":

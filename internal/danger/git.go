@@ -52,7 +52,9 @@ func (s *shell) git(words args) (output string) {
 		_, each := a.from(slices.Index(a, "foreach") + 1).split("")
 		s.in(unknown).script(each.joined(), unknown)
 	case command == "rebase":
-		s.script(a.value("-x --exec"), unknown)
+		for _, script := range a.values("-x --exec") {
+			s.script(script, unknown)
+		}
 	case command == "bisect" && a.at(0) == "run":
 		s.run(a[1:], unknown)
 	case aliased:
