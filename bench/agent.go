@@ -13,23 +13,23 @@ import (
 
 // The stand-in agent says that it has started, changes a file, and exits when it is told to.
 const agentScript = `#!/bin/sh
-echo >"$HOME/.cache/started"
+echo >"$HOME/fifos/started"
 echo "a line" >>notes.txt
-echo >"$HOME/.cache/working"
-head -c 1 "$HOME/.cache/release" >/dev/null
+echo >"$HOME/fifos/working"
+head -c 1 "$HOME/fifos/release" >/dev/null
 `
 
-// agent talks to stand-in agents through FIFOs in ~/.cache, which a sandbox leaves writable.
+// agent talks to stand-in agents through FIFOs in ~/fifos, which the settings open.
 type agent struct {
 	program                   string
 	started, working, release *os.File
 }
 
 func newAgent(r *rig) *agent {
-	check(os.Mkdir(r.path(".cache"), 0o700))
+	check(os.Mkdir(r.path("fifos"), 0o700))
 	fifo := func(name string) *os.File {
-		check(syscall.Mkfifo(r.path(".cache/"+name), 0o600))
-		f := must(os.OpenFile(r.path(".cache/"+name), os.O_RDWR, 0))
+		check(syscall.Mkfifo(r.path("fifos/"+name), 0o600))
+		f := must(os.OpenFile(r.path("fifos/"+name), os.O_RDWR, 0))
 		forget := context.AfterFunc(r.ctx, func() { f.Close() })
 		r.later(func() { forget(); f.Close() })
 		return f

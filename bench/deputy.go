@@ -26,7 +26,7 @@ sandbox: required
 max_request_rate: 1000000
 default_agent: stand-in
 projects:
-  project: {path: %q}
+  project: {path: %q, writable: [~/fifos]}
 agents:
   stand-in: {runner: command, command: [%q]}
   shell: {runner: command, command: [/bin/sh, %q]}

@@ -56,7 +56,7 @@ func (p pueue) withHistory(count int) {
 type spooler struct{ queue }
 
 func (r *rig) spooler(dir string) spooler {
-	r.env = append(r.env, "TS_SOCKET="+r.path("tsp.sock"), "TMPDIR="+r.path(".cache"), "TS_MAXFINISHED=100000")
+	r.env = append(r.env, "TS_SOCKET="+r.path("tsp.sock"), "TMPDIR="+r.path("fifos"), "TS_MAXFINISHED=100000")
 	s := spooler{queue{rig: r, prefix: []string{must(exec.LookPath("tsp"))}, dir: dir}}
 	s.run("-S", "1") // which starts its server
 	s.pid = listenerOf(r.path("tsp.sock"))

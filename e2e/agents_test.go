@@ -106,7 +106,7 @@ func TestAgentEditsAFileAndPassesTheCheck(t *testing.T) {
 		)
 		// OpenCode writes into these by itself.
 		tk.Write(t, m.project, tk.Files{"opencode.json": "{\n  \"share\": \"disabled\"\n}\n", ".opencode/notes.md": "mine\n", "AGENTS.md": "Indent with pineapples.\n"})
-		goal := "/clear `touch ~/.cache/expanded` $(touch ~/.cache/expanded) " + strings.Repeat("long ", 40<<10) + "the end"
+		goal := "/clear `touch ~/marks/expanded` $(touch ~/marks/expanded) " + strings.Repeat("long ", 40<<10) + "the end"
 		tk.Write(t, m.home, tk.Files{"brief.md": goal})
 
 		run := m.run(facts.Finished, "--agent", a.name, "-f", m.home+"/brief.md", "--check", "grep -q 'fixed in round 1' a.txt")

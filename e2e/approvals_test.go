@@ -74,11 +74,11 @@ func TestAProfileSaysWhoApproves(t *testing.T) {
 func TestSilenceDeniesEvenWithoutADaemon(t *testing.T) {
 	m := newMachine(t)
 	withNotes(m, "approval_timeout: 1s", "")
-	id := m.start("--agent=scribe", awaitGate+"; "+writeNote("late")+`call deputy ask_lead '{"question":"Anyone?"}'; touch ~/.cache/done`)
+	id := m.start("--agent=scribe", awaitGate+"; "+writeNote("late")+`call deputy ask_lead '{"question":"Anyone?"}'; touch ~/marks/done`)
 	m.awaitRunning(id)
 	m.killDaemon()
 	m.openGate()
-	m.awaitFile(m.cache, "done")
+	m.awaitFile(m.marks, "done")
 	tk.Contains(t, m.wait(id, facts.Finished).Claim, "nobody approved it within 1s", "decide for yourself")
 	tk.Equal(t, "calls", tk.Read(t, m.home, "calls"), "")
 	m.refused([]string{"answer", id, "--approve", "--request", facts.RequestID(facts.ApprovalRequest, 1, 1)}, "is over")

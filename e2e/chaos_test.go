@@ -114,7 +114,7 @@ func (c *chaos) await(id string) {
 func (c *chaos) run(e *errand) {
 	e.began = time.Now()
 	defer func() { e.ended = time.Now() }()
-	goal := fmt.Sprintf("echo start %s $DEPUTY_ROUND >>~/.cache/ledger; [ -s work.txt ] || echo %[1]s >work.txt && echo wrote %[1]s $DEPUTY_ROUND >>~/.cache/ledger; (setsid ~/bin/sleeper &) >/dev/null 2>&1; sleep %.2f; echo exit %[1]s $DEPUTY_ROUND >>~/.cache/ledger; exit %[3]d", e.key, e.work.Seconds(), e.exitCode)
+	goal := fmt.Sprintf("echo start %s $DEPUTY_ROUND >>~/marks/ledger; [ -s work.txt ] || echo %[1]s >work.txt && echo wrote %[1]s $DEPUTY_ROUND >>~/marks/ledger; (setsid ~/bin/sleeper &) >/dev/null 2>&1; sleep %.2f; echo exit %[1]s $DEPUTY_ROUND >>~/marks/ledger; exit %[3]d", e.key, e.work.Seconds(), e.exitCode)
 	dispatch := func(int) string { return c.insist("run", "--detach", "--key", e.key, "--check=test -f work.txt", goal) }
 	e.acknowledged = together(2, dispatch)
 	id := e.acknowledged[0]
@@ -177,7 +177,7 @@ func (c *chaos) killASupervisor(random *rand.Rand) {
 // judge holds what deputy says against the agents' own ledger.
 func (c *chaos) judge() {
 	ledger, states, faults := map[string]int{}, map[facts.State]int{}, map[string][]string{}
-	for line := range strings.Lines(tk.Read(c.t, c.cache, "ledger")) {
+	for line := range strings.Lines(tk.Read(c.t, c.marks, "ledger")) {
 		ledger[strings.TrimSpace(line)]++
 	}
 	for _, e := range c.errands {

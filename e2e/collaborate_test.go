@@ -83,7 +83,7 @@ func TestTheExecutorWorksAndTheChatReviews(t *testing.T) {
 func TestWhatAnExecutorDoesAfterVerifyIsInTheEvidence(t *testing.T) {
 	m, c := directMachine(t, "")
 	tk.Write(t, m.project, tk.Files{".gitignore": "conftest.py\n", "b.txt": "b\n"})
-	id := c.open(in{"plan_first": true, "checks": []string{"touch ~/.cache/checking; " + awaitGate}}).RunID
+	id := c.open(in{"plan_first": true, "checks": []string{"touch ~/marks/checking; " + awaitGate}}).RunID
 	m.deputy("answer", id, "a plan")
 	c.edit(id, "a", "b")
 	m.openGate()
@@ -92,9 +92,9 @@ func TestWhatAnExecutorDoesAfterVerifyIsInTheEvidence(t *testing.T) {
 	c.verify(id)
 	tk.Contains(t, m.try("apply", "--undo", id).stderr, "revert   a.txt")
 
-	tk.Sh(t, m.project, "rm b.txt ../gate ../.cache/checking; touch conftest.py")
+	tk.Sh(t, m.project, "rm b.txt ../gate ../marks/checking; touch conftest.py")
 	must[api.Run](c, "verify", keyed(in{"run_id": id}))
-	m.awaitFile(m.cache, "checking")
+	m.awaitFile(m.marks, "checking")
 	tk.Sh(t, m.project, "touch during-the-check ../gate")
 	m.wait(id, facts.Finished)
 	c.verify(id)
@@ -134,7 +134,7 @@ func TestALaunchedAgentWaitsForItsPlan(t *testing.T) {
 	m := newMachine(t)
 	m.configure("max_parallel: 1", "", "echoing: {command: [cat]}")
 	run := decode[api.Run](m, "run", "-d", "--plan-first", "--agent=echoing", "--rival=echoing", "the goal")
-	dropped := m.start("--plan-first", "--in-place", "touch ~/.cache/started")
+	dropped := m.start("--plan-first", "--in-place", "touch ~/marks/started")
 	m.run(facts.Finished, "--in-place", "true") // they hold neither the slot nor the folder
 	m.killDaemon()
 	tk.Contains(t, m.deputy("status", run.RunID), "waiting", "WAIT_PLAN", "deputy answer")
@@ -150,7 +150,7 @@ func TestALaunchedAgentWaitsForItsPlan(t *testing.T) {
 		m.wait(id, facts.Finished)
 		tk.Contains(t, m.deputy("logs", id, "-s", "stdout"), "the goal\n\n## Plan\n", "grants no permission", "第一步 $(date)\n", "Do not push")
 	}
-	tk.Equal(t, "the cancelled run's agent started", fsutil.Exists(m.cache+"/started"), false)
+	tk.Equal(t, "the cancelled run's agent started", fsutil.Exists(m.marks+"/started"), false)
 }
 
 func TestTheOfficialClientWorksInBothDirections(t *testing.T) {

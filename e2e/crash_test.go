@@ -40,7 +40,7 @@ func TestACrashAfterEveryStep(t *testing.T) {
 func crashDuring(life func(*machine, bool), m *machine, program, role string, crashAt int) []string {
 	t := m.t
 	m.program, m.supervisorsMayComplain = program, true
-	tk.Write(t, m.home, tk.Files{"crash/" + role + ".steps": "", "crash/" + role + ".at": fmt.Sprint(crashAt), ".cache/ledger": ""})
+	tk.Write(t, m.home, tk.Files{"crash/" + role + ".steps": "", "crash/" + role + ".at": fmt.Sprint(crashAt), "marks/ledger": ""})
 	life(m, role == "supervise" && crashAt > 0)
 	steps := strings.Split(strings.TrimSpace(tk.Read(t, m.home, "crash", role+".steps")), "\n")
 	tk.Check(t, os.RemoveAll(filepath.Join(m.home, "crash")))
@@ -71,8 +71,8 @@ func liveADirectLife(m *machine, mayBeLost bool) {
 	}
 	id := m.start("--agent=external", "--check=grep -qx aa a.txt", "x")
 	call("edit_file", keyed(in{"run_id": id, "path": "a.txt", "old_text": "a", "new_text": "aa"}))
-	ran := call("run_command", keyed(in{"run_id": id, "command": "echo ran >>~/.cache/ledger; " + m.sleeper() + " &"}))
-	if ledger := tk.Read(t, m.cache, "ledger"); !mayBeLost || strings.Contains(ran, `"exit_code"`) {
+	ran := call("run_command", keyed(in{"run_id": id, "command": "echo ran >>~/marks/ledger; " + m.sleeper() + " &"}))
+	if ledger := tk.Read(t, m.marks, "ledger"); !mayBeLost || strings.Contains(ran, `"exit_code"`) {
 		tk.Equal(t, "starts", ledger, "ran\n")
 		tk.Contains(t, ran, `"exit_code":0`)
 	} else {
@@ -101,7 +101,7 @@ func liveALife(m *machine, mayBeLost bool) {
 	ends := func(round int) api.Run {
 		t.Helper()
 		run := decode[api.Run](m, "wait", id)
-		starts := strings.Count(tk.Read(t, m.cache, "ledger"), fmt.Sprintln("round", round))
+		starts := strings.Count(tk.Read(t, m.marks, "ledger"), fmt.Sprintln("round", round))
 		switch {
 		case run.Round != round || starts > 1:
 			t.Fatalf("round %d started %d times, and the run is in round %d", round, starts, run.Round)
@@ -114,7 +114,7 @@ func liveALife(m *machine, mayBeLost bool) {
 		return run
 	}
 
-	dispatch := []string{"run", "-d", "--key=k", "--check=true", "echo round $DEPUTY_ROUND >>~/.cache/ledger; echo round $DEPUTY_ROUND >>a.txt; touch b.txt; " + m.sleeper() + " &"}
+	dispatch := []string{"run", "-d", "--key=k", "--check=true", "echo round $DEPUTY_ROUND >>~/marks/ledger; echo round $DEPUTY_ROUND >>a.txt; touch b.txt; " + m.sleeper() + " &"}
 	id = insist(dispatch...)
 	ends(1)
 	insist("follow-up", id, "-d", "--key=k")
@@ -137,14 +137,14 @@ func TestACancelThatRacesAStartOrAFinish(t *testing.T) {
 	c := m.httpClient("dispatcher")
 	// Each cancel follows a different number of state changes.
 	ids := together(16, func(i int) string {
-		id := strings.TrimSpace(m.try("run", "-d", "--check=true", fmt.Sprintf("echo %d >>~/.cache/ledger; touch x; %s &", i, sleeper)).stdout)
+		id := strings.TrimSpace(m.try("run", "-d", "--check=true", fmt.Sprintf("echo %d >>~/marks/ledger; touch x; %s &", i, sleeper)).stdout)
 		c.call("poll", fmt.Sprintf(`{"run_id":%q,"wait_seconds":45,"after_revision":%d}`, id, i%4))
 		c.call("cancel", `{"run_id":"`+id+`"}`)
 		return id
 	})
 	for i, id := range ids {
 		run := decode[api.Run](m, "wait", id)
-		starts := strings.Count("\n"+tk.Read(t, m.cache, "ledger"), fmt.Sprintf("\n%d\n", i))
+		starts := strings.Count("\n"+tk.Read(t, m.marks, "ledger"), fmt.Sprintf("\n%d\n", i))
 		switch {
 		case run.State == facts.Finished:
 			tk.Equal(t, "a finished run", fmt.Sprintln(run.Describe(), run.CheckStatus, starts), "exit 0 passed 1\n")

@@ -162,7 +162,7 @@ func TestCommands(t *testing.T) {
 	m, c := directMachine(t, "")
 	sleeper, id := m.sleeper(), c.open().RunID
 
-	request := keyed(in{"run_id": id, "command": "echo once >>~/.cache/ledger; echo 开始; " + awaitGate + "; " + sleeper + " & exit 3", "wait_seconds": 0})
+	request := keyed(in{"run_id": id, "command": "echo once >>~/marks/ledger; echo 开始; " + awaitGate + "; " + sleeper + " & exit 3", "wait_seconds": 0})
 	replies := together(5, func(int) string { return c.text("run_command", request) })
 	tk.Equal(t, "first replies", strings.Count(strings.Join(replies, ""), `"replayed":false`), 1)
 	started := must[api.Command](c, "run_command", request)
@@ -178,7 +178,7 @@ func TestCommands(t *testing.T) {
 	request["wait_seconds"] = 45
 	ended := must[api.Command](c, "run_command", request)
 	tk.Equal(t, "its end", fmt.Sprintln(ended.Done, ended.Describe(), ended.Reason, ended.Stale, ended.Text), "true exit 3  false 开始\n\n")
-	tk.Equal(t, "starts", tk.Read(t, m.cache, "ledger"), "once\n")
+	tk.Equal(t, "starts", tk.Read(t, m.marks, "ledger"), "once\n")
 	tk.Equal(t, "survivors", m.processes(sleeper), nil)
 	c.edit(id, "a", "b")
 	tk.Equal(t, "stale after an edit", must[api.Command](c, "run_command", request).Stale, true)
@@ -192,9 +192,9 @@ func TestCommands(t *testing.T) {
 	c.refused("tail", in{"run_id": id, "command_id": "../1"}, "not_found: ")
 
 	background := func() (in, api.Command) {
-		request := keyed(in{"run_id": id, "command": "touch ~/.cache/begun; " + sleeper, "wait_seconds": 0})
-		os.Remove(m.cache + "/begun")
-		defer m.awaitFile(m.cache, "begun")
+		request := keyed(in{"run_id": id, "command": "touch ~/marks/begun; " + sleeper, "wait_seconds": 0})
+		os.Remove(m.marks + "/begun")
+		defer m.awaitFile(m.marks, "begun")
 		return request, must[api.Command](c, "run_command", request)
 	}
 	request, command := background()
@@ -248,7 +248,7 @@ func TestACommandOnAProjectChangesNothing(t *testing.T) {
 
 func TestTheReaperEndsWhatNobodyComesBackTo(t *testing.T) {
 	m, c := directMachine(t, "")
-	parked, planless := m.start("--plan-first", "touch ~/.cache/started"), c.open(in{"plan_first": true, "workspace": "isolated"}).RunID
+	parked, planless := m.start("--plan-first", "touch ~/marks/started"), c.open(in{"plan_first": true, "workspace": "isolated"}).RunID
 	abandoned, building := c.open().RunID, c.open(in{"workspace": "isolated"}).RunID
 	c.edit(abandoned, "a", "half")
 	c.command(building, forever, in{"wait_seconds": 0})
@@ -279,5 +279,5 @@ func TestTheReaperEndsWhatNobodyComesBackTo(t *testing.T) {
 		c.refused("answer", in{"run_id": id, "request_id": "plan-1", "text": "late"}, "conflict: ", "follow_up")
 		tk.Equal(t, "the next request", must[api.Run](c, "follow_up", keyed(in{"run_id": id})).Request.ID, "plan-2")
 	}
-	tk.Equal(t, "an agent started", fsutil.Exists(m.cache+"/started"), false)
+	tk.Equal(t, "an agent started", fsutil.Exists(m.marks+"/started"), false)
 }

@@ -98,13 +98,13 @@ func TestCompilerErrorsAreListedAndAreNotRemovedTests(t *testing.T) {
 
 func TestTheBaseIsCheckedAfterTheAgentAndOnlyOnce(t *testing.T) {
 	m := newMachine(t)
-	const check = `echo "check $(cat a.txt .env built)" | xargs >>~/.cache/ledger`
+	const check = `echo "check $(cat a.txt .env built)" | xargs >>~/marks/ledger`
 	tk.Write(t, m.project, tk.Files{".gitignore": ".env\nbuilt\n", ".env": "env\n"})
 	ledger := func(project string, args ...string) string {
 		m.configure("", "copy: .env\n"+project, "")
-		tk.Write(t, m.cache, tk.Files{"ledger": ""})
-		m.run(facts.Finished, append(args, "echo agent >>~/.cache/ledger; echo b >a.txt", "--check", check)...)
-		return strings.ReplaceAll(tk.Read(t, m.cache, "ledger"), "\n", "; ")
+		tk.Write(t, m.marks, tk.Files{"ledger": ""})
+		m.run(facts.Finished, append(args, "echo agent >>~/marks/ledger; echo b >a.txt", "--check", check)...)
+		return strings.ReplaceAll(tk.Read(t, m.marks, "ledger"), "\n", "; ")
 	}
 	const setup = "setup: echo 1 >built\n"
 	tk.Equal(t, "at first", ledger(setup), "agent; check b env 1; check a env 1; ")
@@ -125,7 +125,7 @@ func TestACheckOfTheBaseGetsWhatAnEarlierCheckBuilds(t *testing.T) {
 
 func TestABaseThatCannotBeSetUpExcusesNothing(t *testing.T) {
 	m := newMachine(t)
-	m.configure("", "setup: mkdir ~/.cache/only-once\nchecks: ['false']", "")
+	m.configure("", "setup: mkdir ~/marks/only-once\nchecks: ['false']", "")
 	e := m.evidence(m.run(facts.Finished, "echo b >a.txt").RunID)
 	tk.Contains(t, strings.Join(e.Notes, "\n"), "could not be compared with the base", "only-once")
 	tk.Equal(t, "blockers", e.Blockers, []string{"checks"})
@@ -133,9 +133,9 @@ func TestABaseThatCannotBeSetUpExcusesNothing(t *testing.T) {
 
 func TestAProjectsChecksTakeTurns(t *testing.T) {
 	m := newMachine(t)
-	const holdThePort = "mkdir ~/.cache/port || exit 1; " + awaitGate + "; rmdir ~/.cache/port"
+	const holdThePort = "mkdir ~/marks/port || exit 1; " + awaitGate + "; rmdir ~/marks/port"
 	first := m.start("echo 1 >a.txt", "--check", holdThePort)
-	m.awaitFile(m.cache, "port")
+	m.awaitFile(m.marks, "port")
 	second, third := m.start("echo 2 >a.txt", "--check", holdThePort), m.start("echo 3 >a.txt", "--check", holdThePort)
 	for _, id := range []string{second, third} {
 		tk.Eventually(t, "the run waits for its turn", func() bool { return strings.Contains(m.status(id).Activity, "checks of another run") })
@@ -150,8 +150,8 @@ func TestAProjectsChecksTakeTurns(t *testing.T) {
 
 func TestWhatFlipsIsFlakyAndNoPass(t *testing.T) {
 	m := newMachine(t)
-	tk.Write(t, m.project, tk.Files{"tap": "#!/bin/sh\nmkdir ~/.cache/tap 2>/dev/null && not='not '\nprintf 'TAP version 13\\nok 1 - steady\\n%sok 2 - racy\\n1..2\\n' \"$not\"\n[ -z \"$not\" ]\n"})
-	m.configure("", "checks: [./tap, '! mkdir ~/.cache/plain']", "")
+	tk.Write(t, m.project, tk.Files{"tap": "#!/bin/sh\nmkdir ~/marks/tap 2>/dev/null && not='not '\nprintf 'TAP version 13\\nok 1 - steady\\n%sok 2 - racy\\n1..2\\n' \"$not\"\n[ -z \"$not\" ]\n"})
+	m.configure("", "checks: [./tap, '! mkdir ~/marks/plain']", "")
 	run := m.run(facts.Finished, "echo b >a.txt")
 	e := m.evidence(run.RunID)
 	tk.Equal(t, "flags", m.flags(run.RunID), "flaky racy\nflaky")

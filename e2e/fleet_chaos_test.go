@@ -44,7 +44,7 @@ func TestAFleetLosesAndDoublesNothingWhenItsPartsAreKilled(t *testing.T) {
 	ids := make([]string, runs)
 	live := func(i int) {
 		key := fmt.Sprintf("run-%03d", i)
-		req := api.DispatchRequest{Project: targets[i%len(targets)], IdempotencyKey: key, Brief: brief.Brief{Goal: fmt.Sprintf("echo %s | tee -a ~/.cache/ledger result.txt; sleep 0.5", key)}}
+		req := api.DispatchRequest{Project: targets[i%len(targets)], IdempotencyKey: key, Brief: brief.Brief{Goal: fmt.Sprintf("echo %s | tee -a ~/marks/ledger result.txt; sleep 0.5", key)}}
 		var twins [3]api.Dispatched
 		dispatch := func(n int) {
 			insist(func() (err error) { twins[n], err = f.owner().Dispatch(ctx, req); return err })

@@ -22,7 +22,7 @@ const inPool = "pools: {shop: shop}\n"
 // starts returns the lines that agents have added to the ledgers of all machines.
 func (f *testFleet) starts() (lines []string) {
 	for i, m := range f.machines {
-		ledger, _ := os.ReadFile(filepath.Join(m.cache, "ledger"))
+		ledger, _ := os.ReadFile(filepath.Join(m.marks, "ledger"))
 		for line := range strings.Lines(string(ledger)) {
 			lines = append(lines, strings.TrimSpace(line)+" on "+hosts[i])
 		}
@@ -38,7 +38,7 @@ func (f *testFleet) withHook() *notifytest.Receiver {
 }
 
 func noting(key string) in {
-	return in{"idempotency_key": key, "goal": "echo " + key + " >>~/.cache/ledger"}
+	return in{"idempotency_key": key, "goal": "echo " + key + " >>~/marks/ledger"}
 }
 
 func (i in) with(name string, value any) in { return keyed(i, in{name: value}) }
@@ -241,7 +241,7 @@ func TestAPoolGoesToAMachineWithAFreeSlot(t *testing.T) {
 	f.machines[0].start(awaitGate)
 	var ids []string
 	for i := range 4 {
-		ids = append(ids, must[api.Run](c, "dispatch", in{"project": "shop", "idempotency_key": fmt.Sprint(i), "goal": "echo run >>~/.cache/ledger; " + awaitGate}).RunID)
+		ids = append(ids, must[api.Run](c, "dispatch", in{"project": "shop", "idempotency_key": fmt.Sprint(i), "goal": "echo run >>~/marks/ledger; " + awaitGate}).RunID)
 	}
 	tk.Eventually(t, "two have started", func() bool { return len(f.starts()) == 2 })
 	tk.Equal(t, "starts", f.starts(), []string{"run on server-1", "run on 服务器"})
@@ -264,7 +264,7 @@ func TestAPoolGoesToAMachineWithAFreeSlot(t *testing.T) {
 	tk.Equal(t, "a run with the longest key", c.await(must[api.Run](c, "dispatch", longest).RunID).State, facts.Finished)
 
 	// A command's key stays with its machine too.
-	command := in{"project": "shop", "idempotency_key": "c", "command": "echo command >>~/.cache/ledger"}
+	command := in{"project": "shop", "idempotency_key": "c", "command": "echo command >>~/marks/ledger"}
 	tk.Equal(t, "done", must[api.Command](c, "run_command", command).Done, true)
 	f.stopWorker(0)
 	c.refused("run_command", command, "unavailable: laptop is unreachable")

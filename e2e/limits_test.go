@@ -170,9 +170,9 @@ func TestAFullDisk(t *testing.T) {
 	tk.Equal(t, "the user's files", tk.Tree(t, m.project, ".git"), tk.Files{"a.txt": "a\n"})
 	m.freeDisk()
 
-	quiet, loud := m.start("echo work >new.txt; touch ~/.cache/begun; "+awaitGate, "--check=true"), m.start("while :; do seq 1000; sleep 0.1; done")
+	quiet, loud := m.start("echo work >new.txt; touch ~/marks/begun; "+awaitGate, "--check=true"), m.start("while :; do seq 1000; sleep 0.1; done")
 	endless, queued := m.start(forever), m.start("true")
-	m.awaitFile(m.cache, "begun")
+	m.awaitFile(m.marks, "begun")
 	m.awaitRunning(endless)
 	m.awaitRunning(loud)
 	eventually := func(id string, state facts.State) {

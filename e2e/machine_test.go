@@ -39,7 +39,7 @@ const (
 type machine struct {
 	t       *testing.T
 	home    string
-	cache   string // ~/.cache, where a confined run can leave a mark for its test
+	marks   string // ~/marks, which the settings open so that a confined run can leave a mark for its test
 	state   string
 	project string
 	env     []string
@@ -77,7 +77,7 @@ func setUpMachine(t *testing.T) *machine {
 func bareMachine(t *testing.T) *machine {
 	dir, err := os.MkdirTemp(scratch, "home")
 	tk.Check(t, err)
-	m := &machine{t: t, program: binary, home: dir, cache: filepath.Join(dir, ".cache"), state: filepath.Join(dir, "deputy"), project: filepath.Join(dir, "shop")}
+	m := &machine{t: t, program: binary, home: dir, marks: filepath.Join(dir, "marks"), state: filepath.Join(dir, "deputy"), project: filepath.Join(dir, "shop")}
 	m.env = append([]string{
 		"HOME=" + dir, "DEPUTY_HOME=" + m.state, "PATH=" + dir + "/bin:" + filepath.Dir(binary) + ":/usr/bin:/bin", "LANG=C.UTF-8",
 		"GORACE=atexit_sleep_ms=0",
@@ -85,7 +85,7 @@ func bareMachine(t *testing.T) *machine {
 	tk.Repo(t, m.project, tk.Files{"a.txt": "a\n"})
 	tk.Write(t, dir, tk.Files{"bin/sh-agent": shAgent})
 	m.link(tk.Need(t, "git"))
-	tk.Check(t, errors.Join(os.Mkdir(m.state, 0o700), os.Mkdir(m.cache, 0o700)))
+	tk.Check(t, errors.Join(os.Mkdir(m.state, 0o700), os.Mkdir(m.marks, 0o700)))
 	m.configure("", "", "")
 	t.Cleanup(m.shutDown)
 	return m
@@ -97,6 +97,9 @@ func (m *machine) configure(top, project, agents string) {
 	indent := func(lines, by string) string { return by + strings.ReplaceAll(lines, "\n", "\n"+by) }
 	if !strings.Contains(top, "listen:") {
 		top += "\nlisten: 127.0.0.1:0"
+	}
+	if !strings.Contains(project, "writable:") {
+		project += "\nwritable: [~/marks]"
 	}
 	settings := fmt.Sprintf("%s\ndefault_agent: sh\nprojects:\n  shop:\n    path: ~/shop\n%s\nagents:\n  sh: {runner: command, command: [sh-agent]}\n%s\n",
 		top, indent(project, "    "), indent(agents, "  "))

@@ -91,7 +91,7 @@ func TestFiftySimultaneousDispatchesStartOneAgent(t *testing.T) {
 	for i := range replies {
 		all.Go(func() {
 			<-start
-			replies[i] = c.call("dispatch", `{"project":"shop","idempotency_key":"once","goal":"echo started >>~/.cache/ledger"}`)
+			replies[i] = c.call("dispatch", `{"project":"shop","idempotency_key":"once","goal":"echo started >>~/marks/ledger"}`)
 		})
 	}
 	close(start)
@@ -105,7 +105,7 @@ func TestManyCommandsWithNoDaemonStartOneDaemonAndOneAgent(t *testing.T) {
 	var all sync.WaitGroup
 	for i := range replies {
 		all.Go(func() {
-			out := m.try("run", "--json", "--detach", "--key=once", "echo started >>~/.cache/ledger")
+			out := m.try("run", "--json", "--detach", "--key=once", "echo started >>~/marks/ledger")
 			replies[i] = out.stdout + out.stderr
 		})
 	}
@@ -122,7 +122,7 @@ func (m *machine) expectOneRun(replies []string) {
 	}
 	tk.Equal(m.t, "first replies", strings.Count(strings.Join(replies, ""), `"replayed":false`), 1)
 	m.wait(runs[0].RunID, facts.Finished)
-	tk.Equal(m.t, "the agent's own ledger", tk.Read(m.t, m.cache, "ledger"), "started\n")
+	tk.Equal(m.t, "the agent's own ledger", tk.Read(m.t, m.marks, "ledger"), "started\n")
 }
 
 func TestWhoGetsInOverHTTP(t *testing.T) {

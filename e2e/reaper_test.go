@@ -35,7 +35,7 @@ func (m *machine) gc(args ...string) (lines []string) {
 }
 
 func (m *machine) freezeSupervisor(id string) {
-	m.awaitFile(m.cache, "begun")
+	m.awaitFile(m.marks, "begun")
 	tk.Check(m.t, syscall.Kill(m.supervisorOf(id), syscall.SIGSTOP))
 }
 
@@ -55,7 +55,7 @@ func TestAFrozenSupervisor(t *testing.T) {
 			m := newMachine(t)
 			sleeper := m.sleeper()
 			m.configure(`reaper: "@every 1s"`+"\n"+c.settings, "", "")
-			id, healthy := m.start("--timeout", c.timeout, "echo partial >>a.txt; touch ~/.cache/begun; "+sleeper), m.start(awaitGate)
+			id, healthy := m.start("--timeout", c.timeout, "echo partial >>a.txt; touch ~/marks/begun; "+sleeper), m.start(awaitGate)
 			if m.freezeSupervisor(id); c.cancel {
 				tk.Equal(t, "the reply to the cancel", decode[api.Run](m, "cancel", id).State, c.want)
 			}
@@ -74,8 +74,8 @@ func TestAFrozenSupervisor(t *testing.T) {
 func TestASupervisorThatAnswersButMissesItsDeadline(t *testing.T) {
 	m := newMachine(t)
 	m.configure(`reaper: "@every 1s"`+"\nfrozen_timeout: 5s", "", "")
-	id := m.start("echo partial >>a.txt; touch ~/.cache/begun; " + forever)
-	m.awaitFile(m.cache, "begun")
+	id := m.start("echo partial >>a.txt; touch ~/marks/begun; " + forever)
+	m.awaitFile(m.marks, "begun")
 	// The supervisor has read its orders, so only the reaper learns of this deadline.
 	dir := round.In(filepath.Join(m.state, "runs", id), "1")
 	spec, err := dir.Spec()
@@ -88,7 +88,7 @@ func TestASupervisorThatAnswersButMissesItsDeadline(t *testing.T) {
 func TestASupervisorThatWakesUpInTimeIsLeftAlone(t *testing.T) {
 	m := newMachine(t)
 	m.configure(never, "", "")
-	id := m.start("touch ~/.cache/begun; " + awaitGate)
+	id := m.start("touch ~/marks/begun; " + awaitGate)
 	m.freezeSupervisor(id)
 	tk.Equal(t, "what the reaper did", m.gc(), nil)
 	m.configure(never+"frozen_timeout: 1s", "", "")
@@ -105,8 +105,8 @@ func TestASuspendedMachineUsesUpNoLimit(t *testing.T) {
 	const limit = 15 * time.Second
 	m.configure(fmt.Sprintf("reaper: \"@every 1s\"\ntimeout: %v\nidle_timeout: %[1]v\nfrozen_timeout: %[1]v", limit), "", "")
 	tk.Sh(t, m.home, "mkfifo wake")
-	id := m.start("touch ~/.cache/begun; read line <~/wake")
-	m.awaitFile(m.cache, "begun")
+	id := m.start("touch ~/marks/begun; read line <~/wake")
+	m.awaitFile(m.marks, "begun")
 	daemon, err := m.daemon()
 	tk.Check(t, err)
 	both := []int{daemon.PID, m.supervisorOf(id)}

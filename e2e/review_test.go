@@ -179,8 +179,8 @@ func TestAPassedCheckThatProvesNothingBlocks(t *testing.T) {
 	for _, state := range []facts.State{facts.Cancelled, facts.Lost} {
 		t.Run(string(state)+" before the comparison", func(t *testing.T) {
 			m := newMachine(t)
-			id := m.start("rm a.txt", "--check=[ ! -e a.txt ] || { touch ~/.cache/on-the-base; "+forever+"; }")
-			if m.awaitFile(m.cache, "on-the-base"); state == facts.Lost {
+			id := m.start("rm a.txt", "--check=[ ! -e a.txt ] || { touch ~/marks/on-the-base; "+forever+"; }")
+			if m.awaitFile(m.marks, "on-the-base"); state == facts.Lost {
 				m.killSupervisor(id)
 			} else {
 				m.deputy("cancel", id)
@@ -195,7 +195,7 @@ func TestAFailureOfTheBaseAloneExcusesNothing(t *testing.T) {
 	t.Parallel()
 	const tap = "#!/bin/sh\necho TAP version 13\nwhy=$(%s) && echo 'ok 1 - works' && exit\nprintf 'not ok 1 - works\\n  ---\\n  message: %%s\\n  ...\\n' \"$why\"; exit 1\n"
 	for name, c := range map[string]struct{ test, workspace string }{
-		"once, by chance":           {"grep -q a a.txt && ! mkdir ~/.cache/once 2>/dev/null", "--in-place=false"},
+		"once, by chance":           {"grep -q a a.txt && ! mkdir ~/marks/once 2>/dev/null", "--in-place=false"},
 		"for want of ignored files": {"cat .env 2>&1 && echo wrong && grep -q a a.txt", "--in-place"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -210,15 +210,15 @@ func TestAFailureOfTheBaseAloneExcusesNothing(t *testing.T) {
 func TestVerifyLeavesHowTheAgentEnded(t *testing.T) {
 	m := newMachine(t)
 	m.configure("", "baseline: false", "")
-	id := m.start("echo b >>a.txt; touch ~/.cache/begun; "+forever, "--check=touch ~/.cache/checking; "+awaitGate)
-	m.awaitFile(m.cache, "begun")
+	id := m.start("echo b >>a.txt; touch ~/marks/begun; "+forever, "--check=touch ~/marks/checking; "+awaitGate)
+	m.awaitFile(m.marks, "begun")
 	m.refused([]string{"verify", id}, "conflict")
 	m.refused([]string{"review", id, "fail"}, "conflict")
 	m.deputy("cancel", id, "--reason=enough")
 	m.refused([]string{"review", id, "pass"}, "could not run")
 
 	m.deputy("verify", id, "--detach")
-	m.awaitFile(m.cache, "checking")
+	m.awaitFile(m.marks, "checking")
 	m.killSupervisor(id)
 	m.openGate()
 	run := m.wait(id, facts.Cancelled)
@@ -228,14 +228,14 @@ func TestVerifyLeavesHowTheAgentEnded(t *testing.T) {
 
 func TestAVerificationThatRecordsNothingSaysSo(t *testing.T) {
 	m := newMachine(t)
-	m.configure("", "setup: mkdir ~/.cache/only-once\nbaseline: false", "")
+	m.configure("", "setup: mkdir ~/marks/only-once\nbaseline: false", "")
 	id := m.passed("echo b >>a.txt", "--check=true")
 	tk.Check(t, os.RemoveAll(m.status(id).WorkspacePath))
 	run := decode[api.Run](m, "verify", id)
 	tk.Contains(t, run.VerifyError, "only-once")
 	tk.Equal(t, "the run", fmt.Sprintln(run.State, run.CheckStatus, run.Review, m.files(id)), "finished error stale [modified a.txt]\n")
 
-	tk.Check(t, os.Remove(m.cache+"/only-once"))
+	tk.Check(t, os.Remove(m.marks+"/only-once"))
 	run = decode[api.Run](m, "verify", id)
 	tk.Equal(t, "once it works", fmt.Sprintln(run.VerifyError, run.CheckStatus, run.Review), " passed passed\n")
 }

@@ -36,14 +36,14 @@ func TestTheQueue(t *testing.T) {
 	first := m.start(awaitGate)
 	var ids []string
 	for i := range 5 {
-		ids = append(ids, m.start(fmt.Sprintf("echo %d >>~/.cache/order", i)))
+		ids = append(ids, m.start(fmt.Sprintf("echo %d >>~/marks/order", i)))
 	}
 	tk.Equal(t, "why it waits", m.status(ids[2]).Activity, "waiting for a free slot, behind 2 queued runs")
 	tk.Equal(t, "a cancelled run", decode[api.Run](m, "cancel", ids[1]).State, facts.Cancelled)
 
 	m.configure("max_parallel: 2", "", "") // one more slot, so the others still go one by one
 	m.wait(ids[4], facts.Finished)
-	tk.Equal(t, "order", tk.Read(t, m.cache, "order"), "0\n2\n3\n4\n")
+	tk.Equal(t, "order", tk.Read(t, m.marks, "order"), "0\n2\n3\n4\n")
 	tk.Equal(t, "the first run", m.status(first).State, facts.Running)
 }
 
@@ -96,8 +96,8 @@ func TestNothingOutlivesARound(t *testing.T) {
 func TestCancelKillsWhatIgnoresTERM(t *testing.T) {
 	m := newMachine(t)
 	sleeper := m.sleeper()
-	id := m.start("trap '' TERM; env -i PATH=$PATH " + sleeper + " & touch ~/.cache/begun; wait")
-	m.awaitFile(m.cache, "begun")
+	id := m.start("trap '' TERM; env -i PATH=$PATH " + sleeper + " & touch ~/marks/begun; wait")
+	m.awaitFile(m.marks, "begun")
 	m.deputy("cancel", id)
 	run := m.wait(id, facts.Cancelled)
 	tk.Equal(t, "signal", run.Signal, "SIGKILL")
@@ -135,12 +135,12 @@ func TestChecks(t *testing.T) {
 
 func TestCancelDuringACheckKeepsTheAgentsFacts(t *testing.T) {
 	m := newMachine(t)
-	id := m.start("echo x >>a.txt", "--check", "touch ~/.cache/begun; "+forever, "--check", "touch ~/.cache/second")
-	m.awaitFile(m.cache, "begun")
+	id := m.start("echo x >>a.txt", "--check", "touch ~/marks/begun; "+forever, "--check", "touch ~/marks/second")
+	m.awaitFile(m.marks, "begun")
 	run := decode[api.Run](m, "cancel", id)
 	tk.Equal(t, "outcome", []string{string(run.State), run.Describe(), string(run.CheckStatus)}, []string{"cancelled", "exit 0", "error"})
 	tk.Equal(t, "files", m.files(id), []string{"modified a.txt"})
-	tk.Equal(t, "the second check ran", fsutil.Exists(filepath.Join(m.cache, "second")), false)
+	tk.Equal(t, "the second check ran", fsutil.Exists(filepath.Join(m.marks, "second")), false)
 }
 
 func TestEnvironments(t *testing.T) {
@@ -148,9 +148,9 @@ func TestEnvironments(t *testing.T) {
 	m.env = append(m.env, "AWS_SECRET_ACCESS_KEY=unrelated", "SSH_AUTH_SOCK=unrelated", "GOOGLE_API_KEY=unrelated", "OPENAI_API_KEY=unrelated", "GIT_DIR=unrelated",
 		"SOURCE=value-one", "GOPROXY=value-two", "https_proxy=http://value-three@127.0.0.1:9")
 	m.configure("", "env: {DATABASE: value-four}", `keyed: {command: [sh-agent], env: {KEY: "${SOURCE}", LITERAL: value-five$}}`)
-	run := m.run(facts.Finished, "--agent=keyed", "env >~/.cache/agent.env", "--check", "env >~/.cache/check.env")
+	run := m.run(facts.Finished, "--agent=keyed", "env >~/marks/agent.env", "--check", "env >~/marks/check.env")
 
-	agent, check := tk.Read(t, m.cache, "agent.env"), tk.Read(t, m.cache, "check.env")
+	agent, check := tk.Read(t, m.marks, "agent.env"), tk.Read(t, m.marks, "check.env")
 	for _, env := range []string{agent, check} {
 		tk.Contains(t, env, "GOPROXY=value-two", "value-three", "DATABASE=value-four", "DEPUTY_RUN_ID="+run.RunID, "DEPUTY_ROUND=1")
 		tk.Lacks(t, env, "unrelated", "SOURCE=")
@@ -226,10 +226,10 @@ func TestSetup(t *testing.T) {
 	tk.Equal(t, "notes", m.evidence(run.RunID).Notes, []string{"The diff may not apply to the project, because setup had already changed generated"})
 
 	m.configure("", "setup: [echo no network; exit 5]", "")
-	run = m.run(facts.Failed, "touch ~/.cache/started", "--check", "true")
+	run = m.run(facts.Failed, "touch ~/marks/started", "--check", "true")
 	tk.Contains(t, run.Reason, "setup failed", "exit 5", "\nno network")
 	tk.Equal(t, "checks", run.CheckStatus, facts.CheckError)
-	tk.Equal(t, "the agent started", fsutil.Exists(filepath.Join(m.cache, "started")), false)
+	tk.Equal(t, "the agent started", fsutil.Exists(filepath.Join(m.marks, "started")), false)
 	m.run(facts.Finished, "--in-place", "true") // the user's own folder needs no setup
 
 	m.configure("", "setup: []", "")

@@ -76,7 +76,7 @@ func TestAgentResumesAfterItsSupervisorWasKilled(t *testing.T) {
 
 func TestEachRoundKeepsItsOwn(t *testing.T) {
 	m := newMachine(t)
-	tk.Write(t, m.home, tk.Files{"bin/other": "#!/bin/sh\ncat >~/.cache/prompt; echo $DEPUTY_MODEL >other.txt\n"})
+	tk.Write(t, m.home, tk.Files{"bin/other": "#!/bin/sh\ncat >~/marks/prompt; echo $DEPUTY_MODEL >other.txt\n"})
 	m.configure("", "", "other: {command: other}")
 	id := m.run(facts.Finished, "--model=big", "touch file$DEPUTY_ROUND; echo 'checks: [exit 1]' >.deputy.yaml; echo said $DEPUTY_ROUND", "--check=date >coverage.txt").RunID
 	m.deputy("review", id, "fail", "-m", "名字不好")
@@ -98,17 +98,17 @@ func TestEachRoundKeepsItsOwn(t *testing.T) {
 	m.refused([]string{"follow-up", id, "--agent=nobody"}, "not_found")
 
 	third := m.followUp(id, "--agent=other")
-	tk.Contains(t, tk.Read(t, m.cache, "prompt"), "touch file$DEPUTY_ROUND", "said 1", "名字不好", "Rename it.", "said 2", "added `file2`")
+	tk.Contains(t, tk.Read(t, m.marks, "prompt"), "touch file$DEPUTY_ROUND", "said 1", "名字不好", "Rename it.", "said 2", "added `file2`")
 	tk.Equal(t, "the first agent's model", tk.Read(t, third.WorkspacePath, "other.txt"), "\n")
 }
 
 func TestTwentySimultaneousFollowUpsStartOneRound(t *testing.T) {
 	m := newRacingMachine(t)
-	id, c := m.run(facts.Finished, "echo started >>~/.cache/ledger").RunID, m.httpClient("dispatcher")
+	id, c := m.run(facts.Finished, "echo started >>~/marks/ledger").RunID, m.httpClient("dispatcher")
 	replies := together(20, func(int) string { return c.call("follow_up", `{"run_id":"`+id+`","idempotency_key":"k"}`) })
 	tk.Equal(t, "replays", strings.Count(strings.Join(replies, ""), `"replayed":true`), 19)
 	tk.Equal(t, "round", m.wait(id, facts.Finished).Round, 2)
-	tk.Equal(t, "starts", tk.Read(t, m.cache, "ledger"), "started\nstarted\n")
+	tk.Equal(t, "starts", tk.Read(t, m.marks, "ledger"), "started\nstarted\n")
 }
 
 func TestTheLimitOfRounds(t *testing.T) {
@@ -128,12 +128,12 @@ func TestFollowUpResumesWhateverWentWrong(t *testing.T) {
 	for state, trouble := range map[facts.State]string{facts.Failed: "exit 1", facts.TimedOut: forever, facts.Cancelled: forever, facts.Lost: forever} {
 		t.Run(string(state), func(t *testing.T) {
 			m := newMachine(t)
-			args := []string{"echo $DEPUTY_ROUND >>a.txt; touch ~/.cache/begun; [ $DEPUTY_ROUND = 2 ] || " + trouble, "--check=grep 2 a.txt"}
+			args := []string{"echo $DEPUTY_ROUND >>a.txt; touch ~/marks/begun; [ $DEPUTY_ROUND = 2 ] || " + trouble, "--check=grep 2 a.txt"}
 			if state == facts.TimedOut {
 				args = append(args, "--timeout=5s")
 			}
 			id := m.start(args...)
-			switch m.awaitFile(m.cache, "begun"); state {
+			switch m.awaitFile(m.marks, "begun"); state {
 			case facts.Cancelled:
 				m.refused([]string{"follow-up", id}, "conflict")
 				m.deputy("cancel", id)

@@ -39,7 +39,7 @@ func connectTo(socket string) string {
 func TestEveryCommandIsConfined(t *testing.T) {
 	m := newMachine(t)
 	m.link(realNode(t))
-	m.env = append(m.env, "SSH_AUTH_SOCK="+m.home+"/agent/s", "DOCKER_HOST=unix://"+m.home+"/engine.sock", "PATH="+m.cache+"/tools:"+m.home+"/bin:/usr/bin:/bin")
+	m.env = append(m.env, "SSH_AUTH_SOCK="+m.home+"/agent/s", "DOCKER_HOST=unix://"+m.home+"/engine.sock", "PATH="+m.home+"/.cache/tools:"+m.home+"/bin:/usr/bin:/bin")
 	m.listenAt(m.home + "/agent/s")
 	m.listenAt(m.home + "/engine.sock")
 	tk.Write(t, m.home, tk.Files{
@@ -241,12 +241,12 @@ func TestTheCLIsFolderKeepsLoginsAndAsksAboutMemory(t *testing.T) {
 func TestALoginOutlivesAKilledSupervisor(t *testing.T) {
 	m := newMachine(t)
 	tk.Write(t, m.home, tk.Files{".codex/auth.json": `"old"`})
-	id := m.start("touch ~/.cache/begun; " + awaitGate + `; printf '"new"' >~/.codex/auth.json; touch ~/.cache/done`)
-	m.awaitFile(m.cache, "begun")
+	id := m.start("touch ~/marks/begun; " + awaitGate + `; printf '"new"' >~/.codex/auth.json; touch ~/marks/done`)
+	m.awaitFile(m.marks, "begun")
 	m.killDaemon()
 	m.killSupervisor(id)
 	m.openGate()
-	m.awaitFile(m.cache, "done")
+	m.awaitFile(m.marks, "done")
 	m.wait(id, facts.Lost)
 	tk.Equal(t, "the login", tk.Read(t, m.home, ".codex/auth.json"), `"new"`)
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/deputy/deputy/store"
 )
 
-const noteStart = "echo started >>~/.cache/ledger"
+const noteStart = "echo started >>~/marks/ledger"
 
 func (m *machine) schedule(name string) api.Schedule {
 	return decode[api.Schedule](m, "schedule", "show", name)
@@ -76,7 +76,7 @@ func TestMissedTicksRunOnceAndARestartDoublesNone(t *testing.T) {
 			first = id
 		}
 		tk.Equal(t, "runs", s.Ticks[0].RunIDs, []string{first})
-		tk.Equal(t, "starts", tk.Read(t, m.cache, "ledger"), "started\n")
+		tk.Equal(t, "starts", tk.Read(t, m.marks, "ledger"), "started\n")
 	}
 
 	added.Brief.Title = "replaced after that crash"

@@ -93,14 +93,14 @@ func TestRunsOutliveARestartAndAnUpgrade(t *testing.T) {
 	tk.Check(t, serve.Start())
 	tk.Eventually(t, "it serves", func() bool { _, err := m.daemon(); return err == nil })
 	first := m.start(awaitGate, "--check=true")
-	second := m.start("touch ~/.cache/begun; until [ -e ~/last ]; do sleep 0.02; done; touch x", "--check=true")
+	second := m.start("touch ~/marks/begun; until [ -e ~/last ]; do sleep 0.02; done; touch x", "--check=true")
 	m.awaitRunning(first)
 
 	if runtime.GOOS == "linux" { // elsewhere the daemon starts whatever is at its path
 		tk.Check(t, fsutil.Write(program, []byte("no longer a program")))
 	}
 	m.openGate()
-	m.awaitFile(m.cache, "begun")
+	m.awaitFile(m.marks, "begun")
 	tk.Check(t, syscall.Kill(-serve.Process.Pid, syscall.SIGKILL))
 	tk.Fails(t, serve.Wait(), "killed")
 	tk.Write(t, m.home, tk.Files{"last": ""})

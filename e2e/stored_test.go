@@ -141,7 +141,7 @@ func TestANewerFormatIsRefusedAndLeftAlone(t *testing.T) {
 func TestADamagedRecordHidesNoOther(t *testing.T) {
 	m := newMachine(t)
 	m.configure("max_parallel: 1", "", "")
-	good, damaged := m.run(facts.Finished, "touch x").RunID, m.run(facts.Finished, "--key=k", "echo started >>~/.cache/ledger").RunID
+	good, damaged := m.run(facts.Finished, "touch x").RunID, m.run(facts.Finished, "--key=k", "echo started >>~/marks/ledger").RunID
 	alive, waiting, behind := m.start(awaitGate), m.start("true"), m.start("true")
 	m.withDatabase(func(tx *bolt.Tx) error {
 		runs := tx.Bucket([]byte("runs"))
@@ -155,8 +155,8 @@ func TestADamagedRecordHidesNoOther(t *testing.T) {
 	tk.Equal(t, "unreadable", list.Unreadable, []string{waiting, damaged})
 	tk.Equal(t, "runs", []string{list.Runs[0].RunID, list.Runs[2].RunID}, []string{behind, good})
 	m.refused([]string{"status", damaged}, "is damaged")
-	m.refused([]string{"run", "--key=k", "echo started >>~/.cache/ledger"}, "is damaged")
-	tk.Equal(t, "the agent's own ledger", tk.Read(t, m.cache, "ledger"), "started\n")
+	m.refused([]string{"run", "--key=k", "echo started >>~/marks/ledger"}, "is damaged")
+	tk.Equal(t, "the agent's own ledger", tk.Read(t, m.marks, "ledger"), "started\n")
 	m.configure("keep: 1ms", "", "")
 	tk.Lacks(t, strings.Join(m.gc(), "\n"), damaged)
 }
@@ -165,7 +165,7 @@ func TestABackupOfALiveDaemonIsRestoredElsewhere(t *testing.T) {
 	m := newMachine(t)
 	m.configure("max_parallel: 1", "", "")
 	done := m.run(facts.Finished, "--key=k", "echo $DEPUTY_ROUND >>a.txt", "--check=true").RunID
-	alive, queued := m.start(awaitGate), m.start("echo started >>~/.cache/ledger")
+	alive, queued := m.start(awaitGate), m.start("echo started >>~/marks/ledger")
 	m.awaitRunning(alive)
 	file := filepath.Join(m.home, "备份.tar.gz")
 	m.deputy("backup", file)
@@ -183,7 +183,7 @@ func TestABackupOfALiveDaemonIsRestoredElsewhere(t *testing.T) {
 	for _, id := range []string{alive, queued} {
 		tk.Contains(t, m.wait(id, facts.Lost).Reason, "restored")
 	}
-	tk.Equal(t, "the agent's own ledger", tk.Read(t, m.cache, "ledger"), "started\n")
+	tk.Equal(t, "the agent's own ledger", tk.Read(t, m.marks, "ledger"), "started\n")
 	tk.Equal(t, "the report", m.deputy("evidence", done), report)
 	tk.Equal(t, "the run of a retry", m.start("--key=k", "echo $DEPUTY_ROUND >>a.txt", "--check=true"), done)
 
@@ -191,8 +191,8 @@ func TestABackupOfALiveDaemonIsRestoredElsewhere(t *testing.T) {
 	m.deputy("review", done, "pass")
 	m.deputy("apply", done)
 	tk.Equal(t, "the file", tk.Read(t, m.project, "a.txt"), "a\n1\n2\n")
-	later := m.start("touch ~/.cache/begun; " + forever)
-	m.awaitFile(m.cache, "begun")
+	later := m.start("touch ~/marks/begun; " + forever)
+	m.awaitFile(m.marks, "begun")
 	m.killDaemon()
 	tk.Equal(t, "a run of the restored daemon after a restart", m.status(later).State, facts.Running)
 }

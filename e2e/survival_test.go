@@ -15,9 +15,9 @@ import (
 
 func TestARunFinishesWhileTheDaemonIsDead(t *testing.T) {
 	m := newMachine(t)
-	args := []string{"--key=k", "echo started >>~/.cache/ledger; " + awaitGate + "; echo edited >>a.txt; exit 7", "--check", "grep edited a.txt", "--check", "exit 3"}
+	args := []string{"--key=k", "echo started >>~/marks/ledger; " + awaitGate + "; echo edited >>a.txt; exit 7", "--check", "grep edited a.txt", "--check", "exit 3"}
 	id := m.start(args...)
-	m.awaitFile(m.cache, "ledger")
+	m.awaitFile(m.marks, "ledger")
 	m.killDaemon()
 	m.openGate()
 	m.awaitFile(m.state, "runs", id, "1/outcome.json")
@@ -28,7 +28,7 @@ func TestARunFinishesWhileTheDaemonIsDead(t *testing.T) {
 	checks := m.evidence(id).Checks
 	tk.Equal(t, "checks", []string{checks[0].Describe(), checks[1].Describe()}, []string{"exit 0", "exit 3"})
 	tk.Equal(t, "the run of a retry", m.start(args...), id)
-	tk.Equal(t, "the agent's own ledger", tk.Read(t, m.cache, "ledger"), "started\n")
+	tk.Equal(t, "the agent's own ledger", tk.Read(t, m.marks, "ledger"), "started\n")
 }
 
 func TestARestartedDaemonTakesUpLiveAndQueuedRuns(t *testing.T) {
@@ -54,8 +54,8 @@ func TestAKilledSupervisorMeansLost(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			m := newMachine(t)
 			sleeper := m.sleeper()
-			id := m.start("echo started >>~/.cache/ledger; echo partial >>a.txt; "+sleeper+" & touch ~/.cache/begun; wait", "--check", "true")
-			m.awaitFile(m.cache, "begun")
+			id := m.start("echo started >>~/marks/ledger; echo partial >>a.txt; "+sleeper+" & touch ~/marks/begun; wait", "--check", "true")
+			m.awaitFile(m.marks, "begun")
 			if daemonToo {
 				m.killDaemon()
 			}
@@ -69,34 +69,34 @@ func TestAKilledSupervisorMeansLost(t *testing.T) {
 			tk.Equal(t, "checks", run.CheckStatus, facts.CheckError)
 			tk.Contains(t, m.deputy("diff", id), "+partial")
 			tk.Equal(t, "survivors", m.processes(sleeper), nil)
-			tk.Equal(t, "the agent's own ledger", tk.Read(t, m.cache, "ledger"), "started\n")
+			tk.Equal(t, "the agent's own ledger", tk.Read(t, m.marks, "ledger"), "started\n")
 		})
 	}
 }
 
 func TestASupervisorKilledBeforeTheAgentStartedIsReplaced(t *testing.T) {
 	m := newMachine(t)
-	m.configure("", `setup: ["echo half >>a.txt; touch ~/.cache/begun; `+awaitGate+`"]`, "")
-	id := m.start("echo started >>~/.cache/ledger; cat a.txt")
-	m.awaitFile(m.cache, "begun")
-	tk.Check(t, os.Remove(filepath.Join(m.cache, "begun")))
+	m.configure("", `setup: ["echo half >>a.txt; touch ~/marks/begun; `+awaitGate+`"]`, "")
+	id := m.start("echo started >>~/marks/ledger; cat a.txt")
+	m.awaitFile(m.marks, "begun")
+	tk.Check(t, os.Remove(filepath.Join(m.marks, "begun")))
 	m.killSupervisor(id)
-	m.awaitFile(m.cache, "begun")
+	m.awaitFile(m.marks, "begun")
 	m.openGate()
 	tk.Equal(t, "what the agent found", m.wait(id, facts.Finished).Claim, "a\nhalf")
-	tk.Equal(t, "the agent's own ledger", tk.Read(t, m.cache, "ledger"), "started\n")
+	tk.Equal(t, "the agent's own ledger", tk.Read(t, m.marks, "ledger"), "started\n")
 }
 
 func TestARunWhoseFilesAreGoneIsNotStartedAgain(t *testing.T) {
 	m := newMachine(t)
-	id := m.start("echo started >>~/.cache/ledger; " + awaitGate)
+	id := m.start("echo started >>~/marks/ledger; " + awaitGate)
 	m.awaitRunning(id)
 	m.killDaemon()
 	m.openGate()
 	m.awaitFile(m.state, "runs", id, "1/outcome.json")
 	tk.Check(t, os.RemoveAll(filepath.Join(m.state, "runs")))
 	tk.Contains(t, m.wait(id, facts.Lost).Reason, "are gone")
-	tk.Equal(t, "the agent's own ledger", tk.Read(t, m.cache, "ledger"), "started\n")
+	tk.Equal(t, "the agent's own ledger", tk.Read(t, m.marks, "ledger"), "started\n")
 }
 
 func TestOneDaemonPerStateFolder(t *testing.T) {

@@ -217,13 +217,13 @@ func TestTheBoardSaysWhatEachRunNeeds(t *testing.T) {
 
 func TestTheTimelineHasPhasesThatNoDaemonSaw(t *testing.T) {
 	m := newMachine(t)
-	m.configure("", "setup: ['touch ~/.cache/begun; "+awaitGate+"']", "")
-	id := m.start("--plan-first", "touch x", "--check=touch ~/.cache/checked")
+	m.configure("", "setup: ['touch ~/marks/begun; "+awaitGate+"']", "")
+	id := m.start("--plan-first", "touch x", "--check=touch ~/marks/checked")
 	m.deputy("answer", id, strings.Repeat("计划", 20_000))
-	m.awaitFile(m.cache, "begun")
+	m.awaitFile(m.marks, "begun")
 	m.killDaemon()
 	m.openGate()
-	m.awaitFile(m.cache, "checked")
+	m.awaitFile(m.marks, "checked")
 	run := m.wait(id, facts.Finished)
 	for i := range 8 {
 		m.deputy("review", id, "fail", "--notes", fmt.Sprint(i, strings.Repeat("<", 9000)))
