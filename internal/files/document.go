@@ -9,6 +9,7 @@ import (
 	"golang.org/x/text/encoding/simplifiedchinese"
 
 	"github.com/deputy/deputy/internal/api"
+	"github.com/deputy/deputy/internal/secretfile"
 	"github.com/deputy/deputy/internal/text"
 )
 
@@ -24,7 +25,7 @@ type document struct {
 func parse(name string, data []byte) (document, error) {
 	d := document{path: name, data: data, encoding: encodingOf(data)}
 	decoded := decode(d.encoding, data)
-	if holdsKey(decoded) {
+	if secretfile.HoldsKey(decoded) {
 		return d, errKey(name)
 	}
 	d.text, d.marked = strings.CutPrefix(string(decoded), byteOrderMark)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/deputy/deputy/internal/api"
 	"github.com/deputy/deputy/internal/redact"
+	"github.com/deputy/deputy/internal/secretfile"
 	"github.com/deputy/deputy/internal/text"
 )
 
@@ -135,7 +136,7 @@ func (e Edit) apply(doc document, secrets *redact.Masker) (content string, err e
 	if putsMaskForSecret(secrets, doc.text, content) {
 		return "", errMasked(doc.path)
 	}
-	if holdsKey([]byte(content)) {
+	if secretfile.HoldsKey([]byte(content)) {
 		return "", api.Errorf(api.Forbidden, "the edit would put a private key into %s; keys are for the user to place", text.Quote(doc.path))
 	}
 	return withLineEndsOf(doc.text, content), nil

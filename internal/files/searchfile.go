@@ -9,6 +9,7 @@ import (
 	"os"
 
 	"github.com/deputy/deputy/internal/api"
+	"github.com/deputy/deputy/internal/secretfile"
 	"github.com/deputy/deputy/internal/text"
 )
 
@@ -65,7 +66,7 @@ func (s *searcher) searchable(ctx context.Context, f *os.File, version stamp) (s
 	}
 	enc := encodingOf(s.raw)
 	content := decode(enc, s.raw)
-	if holdsKey(content) {
+	if secretfile.HoldsKey(content) {
 		return source{}, errKey(s.at.path)
 	}
 	if s.lower = lowerASCII(s.lower, s.secrets.Between(nil, content, nil)); !s.pattern.mayMatch(s.lower) {

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/deputy/deputy/internal/api"
+	"github.com/deputy/deputy/internal/secretfile"
 	"github.com/deputy/deputy/internal/text"
 )
 
@@ -91,7 +92,7 @@ func surveyLarge(ctx context.Context, name string, f *os.File, version stamp) (s
 }
 
 func takeSurvey(ctx context.Context, data *io.SectionReader) (survey, error) {
-	const overlap = 2 * maxKeyStart // in UTF-16
+	const overlap = 2 * secretfile.MaxKeyStart // in UTF-16
 	var found survey
 	var chunk []byte
 	src, hash, unfinished := source{SectionReader: data}, sha256.New(), false
@@ -113,7 +114,7 @@ func takeSurvey(ctx context.Context, data *io.SectionReader) (survey, error) {
 			found.encoding = encodingBeyondASCII(chunk)
 		}
 		// Keys and line ends are ASCII, so only UTF-16 has to be decoded.
-		found.hasKey = found.hasKey || holdsKey(decode(src.encoding, chunk))
+		found.hasKey = found.hasKey || secretfile.HoldsKey(decode(src.encoding, chunk))
 		own = decode(src.encoding, own)
 		found.lines += bytes.Count(own, []byte("\n"))
 		unfinished = !bytes.HasSuffix(own, []byte("\n"))
