@@ -5,6 +5,9 @@ golangci_lint_version=2.12.2
 shellcheck_version=0.11.0
 git_lfs_version=3.7.1
 uv_version=0.12.21
+poetry_version=2.5.1
+bun_version=1.3.11
+yarn_berry_version=4.19.0
 pytest_version=9.1.1
 pytest_xdist_version=3.8.0
 ruff_version=0.16.9
@@ -46,6 +49,8 @@ from_system() {
 
 need_git_lfs() { from_conda git-lfs $git_lfs_version || from_system git-lfs; }
 need_uv() { from_conda uv $uv_version || from_system uv; }
+need_poetry() { from_conda poetry $poetry_version || have poetry; }
+need_bun() { from_conda bun $bun_version || have bun; }
 need_systemd_analyze() { from_system systemd-analyze systemd; }
 need_shellcheck() { from_conda shellcheck $shellcheck_version || from_system shellcheck; }
 need_pytest() { from_conda pytest $pytest_version pytest-xdist=$pytest_xdist_version || have pytest; }
@@ -69,6 +74,18 @@ need_node22() {
 	fi
 	mkdir -p "$tools/bin"
 	ln -sf "$node" "$tools/bin/node22"
+}
+
+# Puts Yarn 4 on PATH as yarn-berry, since yarn is Yarn 1.
+need_yarn_berry() {
+	local prefix=$tools/yarn-$yarn_berry_version
+	if [ ! -x "$prefix/node_modules/.bin/yarn" ]; then
+		have npm || return 1
+		echo "Installing Yarn $yarn_berry_version" >&2
+		npm install --prefix "$prefix" --ignore-scripts --no-audit --no-fund "@yarnpkg/cli-dist@$yarn_berry_version" >&2 || return 1
+	fi
+	mkdir -p "$tools/bin"
+	ln -sf "$prefix/node_modules/.bin/yarn" "$tools/bin/yarn-berry"
 }
 
 need_cargo() {
@@ -116,6 +133,9 @@ need_test_programs() {
 	need_node22 || skip "the MCP conformance suite: it needs Node.js 22 or newer"
 	need_git_lfs || skip "the LFS tests: they need git-lfs"
 	need_uv || skip "the test of a uv project: it needs uv"
+	need_poetry || skip "the tests of a Poetry project: they need poetry"
+	need_bun || skip "the tests of a Bun project: they need bun"
+	need_yarn_berry || skip "the tests of a Yarn Berry project: they need npm"
 	need_pytest || skip "the tests with the real pytest: it is not installed"
 	need_ruff || skip "the test with the real ruff: it is not installed"
 	need_mypy || skip "the test with the real mypy: it is not installed"
