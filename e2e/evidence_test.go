@@ -84,7 +84,7 @@ func TestTestsAreSortedByBeforeAndAfter(t *testing.T) {
 	tk.Equal(t, "scratch checkouts left", tk.Sh(t, m.state, "find checks -name go.mod"), "")
 
 	report := m.deputy("evidence", id)
-	tk.Contains(t, report, "**Tests:** 3 passed, 2 failed (1 regressed, 1 vanished,", "| `go test ./...` | failed | failed, exit 1; `not as on the base: shop.TestTax", "### Tests: regressed\n\n- `shop.TestTax`")
+	tk.Contains(t, report, "**Tests:** 3 passed, 2 failed (1 regressed, 1 vanished,", "| `go test ./...` | failed | failed, exit 1 |", "### Tests: regressed\n\n- `shop.TestTax`")
 	tk.Lacks(t, report, m.home)
 }
 
@@ -123,7 +123,7 @@ func TestACheckOfTheBaseGetsWhatAnEarlierCheckBuilds(t *testing.T) {
 	tk.Equal(t, "on the base", e.Checks[1].BaseStatus, facts.CheckPassed)
 }
 
-func TestABaseThatCannotBeSetUpExcusesNothing(t *testing.T) {
+func TestABaseThatCannotBeSetUpIsNoted(t *testing.T) {
 	m := newMachine(t)
 	m.configure("", "setup: mkdir ~/marks/only-once\nchecks: ['false']", "")
 	e := m.evidence(m.run(facts.Finished, "echo b >a.txt").RunID)

@@ -22,6 +22,7 @@ var suite = []func(*testing.T){
 
 	TestAChangeAfterTheEvidenceMakesItStale,
 	TestACommandOnAProjectChangesNothing,
+	TestAFaultyCheckSpendsNoRoundAndCanBeDropped,
 	TestAConflictNamesTheFilesAndChangesNothing,
 	TestALaunchedAgentWaitsForItsPlan,
 	TestAProcessOfARunMayOnlyRead,
@@ -40,6 +41,7 @@ var suite = []func(*testing.T){
 	TestApplyToFilesKeepsTheUsersEdits,
 	TestDirectWorkNeedsTheOwnersSetting,
 	TestDiscard,
+	TestEachCheckIsWaivedByItsCommand,
 	TestEachRoundKeepsItsOwn,
 	TestFiftySimultaneousDispatchesStartOneAgent,
 	TestFollowUpResumesWhateverWentWrong,

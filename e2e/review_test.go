@@ -12,19 +12,6 @@ import (
 	tk "github.com/deputy/deputy/internal/testkit"
 )
 
-func TestOldFailuresBlockOnlyACheckThatTheBriefNames(t *testing.T) {
-	m := newMachine(t)
-	m.withGo()
-	m.configure("", "checks: ["+goTest+", 'echo \"broken in $PWD after 0.$RANDOM s\"; false']", "")
-	run := m.run(facts.Finished, fixTotal)
-	tk.Equal(t, "failed, as before", run.CheckStatus == facts.CheckFailed && run.OnlyOldFailures, true)
-	tk.Equal(t, "exit code of wait", m.try("wait", run.RunID).code, 1)
-	tk.Equal(t, "waived", decode[api.Run](m, "review", run.RunID, "pass").Verdict.Waived, nil)
-
-	m.refused([]string{"review", m.run(facts.Finished, fixTotal, "--check", goTest).RunID, "pass"}, "conflict", "shop.TestDiscount")
-	m.refused([]string{"review", m.run(facts.Finished, fixTotal+breakTax).RunID, "pass"}, "conflict", "shop.TestTax")
-}
-
 func TestATamperingFlagBlocksUntilItIsWaived(t *testing.T) {
 	m := newMachine(t)
 	m.withGo()
@@ -149,10 +136,10 @@ def test_old():
     assert object() is None
 `})
 	m.configure("", "checks: [pytest]", "")
-	m.passed(`printf 'def test_new():\n    print("request failed")\n    assert 1 + 1 == 2\n' >test_z.py`)
+	old := m.run(facts.Finished, `printf 'def test_new():\n    print("request failed")\n    assert 1 + 1 == 2\n' >test_z.py`).RunID
+	m.refused([]string{"review", old, "pass"}, "failed before the change too", "test_old")
 	quits := m.run(facts.Finished, `printf 'import os\ndef add(a, b):\n    os._exit(0)\n' >shop.py`).RunID
 	m.refused([]string{"review", quits, "pass"}, "exited 0")
-	tk.Contains(t, m.deputy("logs", quits, "--stream=base"), "an earlier run", "test_old")
 	m.configure("", "", "")
 	m.passed("touch x", "--check=pytest -qq -k add")
 	m.passed(`printf 'def test_new():\n    assert 1 + 1 == 2\n' >test_z.py`, "--check=pytest -qq test_z.py")
@@ -167,7 +154,9 @@ func TestAPassedCheckThatProvesNothingBlocks(t *testing.T) {
 		run := m.run(facts.Finished, breakTax)
 		tk.Equal(t, "checks", run.CheckStatus, facts.CheckPassed)
 		m.refused([]string{"review", run.RunID, "pass"}, "exited 0", "shop.TestTax")
-		m.passed(fixTotal)
+		old := m.run(facts.Finished, fixTotal).RunID
+		m.refused([]string{"review", old, "pass"}, "exited 0", "failed before the change too")
+		m.passed(fixTotal + fixDiscount)
 	})
 	t.Run("an earlier check mended the files", func(t *testing.T) {
 		m := newMachine(t)
@@ -187,22 +176,6 @@ func TestAPassedCheckThatProvesNothingBlocks(t *testing.T) {
 			}
 			m.wait(id, state)
 			m.refused([]string{"review", id, "pass"}, "conflict", "verify")
-		})
-	}
-}
-
-func TestAFailureOfTheBaseAloneExcusesNothing(t *testing.T) {
-	t.Parallel()
-	const tap = "#!/bin/sh\necho TAP version 13\nwhy=$(%s) && echo 'ok 1 - works' && exit\nprintf 'not ok 1 - works\\n  ---\\n  message: %%s\\n  ...\\n' \"$why\"; exit 1\n"
-	for name, c := range map[string]struct{ test, workspace string }{
-		"once, by chance":           {"grep -q a a.txt && ! mkdir ~/marks/once 2>/dev/null", "--in-place=false"},
-		"for want of ignored files": {"cat .env 2>&1 && echo wrong && grep -q a a.txt", "--in-place"},
-	} {
-		t.Run(name, func(t *testing.T) {
-			m := newMachine(t)
-			tk.Write(t, m.project, tk.Files{"tap": fmt.Sprintf(tap, c.test), ".gitignore": ".env\n", ".env": ""})
-			m.configure("", "checks: [./tap]", "")
-			m.refused([]string{"review", m.run(facts.Finished, c.workspace, "echo b >a.txt").RunID, "pass"}, "conflict", "works")
 		})
 	}
 }

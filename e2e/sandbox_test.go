@@ -169,7 +169,7 @@ func TestACheckThatMeetsTheSandboxIsExplainedAndMended(t *testing.T) {
 
 	m.configure("", checks+"\nwritable: [~/data]", "")
 	tk.Equal(t, "the check of a round that was open", c.verify(open).CheckStatus, facts.CheckPassed)
-	tk.Equal(t, "a real failure is excused", c.verify(id).OnlyOldFailures, false)
+	tk.Equal(t, "a real failure", c.verify(id).CheckStatus, facts.CheckFailed)
 }
 
 func TestInPlaceTheSandboxSaysWhereItIsInTheWay(t *testing.T) {

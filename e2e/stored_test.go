@@ -67,6 +67,19 @@ func (m *machine) expectStoredScheduleAndOutbox() {
 	tk.Contains(m.t, tk.Read(m.t, m.state, "told"), m.schedule("每年").Ticks[1].RunIDs[0])
 }
 
+// openFixture unpacks a state folder where it was written, since a project's id comes from its path.
+func openFixture(t *testing.T, name string) (m *machine, dir string) {
+	dir = "/tmp/deputy-fixture-" + name
+	lock, err := fsutil.Lock(dir + ".lock")
+	tk.Check(t, err)
+	t.Cleanup(func() { tk.Check(t, fsutil.RemoveTree(dir)); lock.Close() })
+	tk.Check(t, fsutil.RemoveTree(dir))
+	tk.Sh(t, ".", "mkdir -m 700 "+dir+"; tar -xzof testdata/state/"+name+".tar.gz -C "+dir)
+	m = newMachine(t)
+	m.state, m.project, m.env = dir+"/deputy", dir+"/shop", append(m.env, "DEPUTY_HOME="+dir+"/deputy")
+	return m, dir
+}
+
 // Each fixture was written by scripts/fixture with the version that introduced its format, and is never changed.
 func TestEveryStoredFormatOpens(t *testing.T) {
 	t.Parallel()
@@ -75,15 +88,7 @@ func TestEveryStoredFormatOpens(t *testing.T) {
 	for _, fixture := range fixtures {
 		name := strings.TrimSuffix(filepath.Base(fixture), ".tar.gz")
 		t.Run(name, func(t *testing.T) {
-			// A project's id comes from its path, so the fixture opens where it was written.
-			dir := "/tmp/deputy-fixture-" + name
-			lock, err := fsutil.Lock(dir + ".lock")
-			tk.Check(t, err)
-			t.Cleanup(func() { tk.Check(t, fsutil.RemoveTree(dir)); lock.Close() })
-			tk.Check(t, fsutil.RemoveTree(dir))
-			tk.Sh(t, ".", "mkdir -m 700 "+dir+"; tar -xzof "+fixture+" -C "+dir)
-			m := newMachine(t)
-			m.state, m.project, m.env = dir+"/deputy", dir+"/shop", append(m.env, "DEPUTY_HOME="+dir+"/deputy")
+			m, dir := openFixture(t, name)
 
 			for line := range strings.Lines(tk.Read(t, dir, "replies")) {
 				command, reply, _ := strings.Cut(line, "\t")

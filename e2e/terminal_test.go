@@ -172,5 +172,5 @@ func TestApplyOnATerminalNeedsAReasonToWaive(t *testing.T) {
 	s.answer("Say why", "这个检查本来就坏了\n")
 	s.end(0)
 	verdict := m.status(id).Verdict
-	tk.Equal(t, "the waiver", append(verdict.Waived, verdict.Notes), []string{"checks", "这个检查本来就坏了"})
+	tk.Equal(t, "the waiver", append(verdict.Waived, verdict.Notes), []string{"exit 1", "这个检查本来就坏了"})
 }

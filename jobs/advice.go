@@ -8,8 +8,8 @@ import (
 	"github.com/deputy/deputy/internal/facts"
 )
 
-// next is one sentence of advice for a model that has just read a part of the evidence, or "" for the run.
-func (r *Run) next(read string) string {
+// next is the advice of Service.next, given the checks that block a pass.
+func (r *Run) next(read string, blocking []facts.Check) string {
 	switch {
 	case !r.State.Done() && r.CancelReason != "":
 		return "The run is being stopped; call poll with wait_seconds 45 until done is true."
@@ -32,7 +32,7 @@ func (r *Run) next(read string) string {
 	case r.Discarded:
 		return "The run is discarded; nothing is left to do."
 	}
-	return cmp.Or(r.afterExternal(read), r.afterReview(), r.beforeReview(read))
+	return cmp.Or(r.afterExternal(read, blocking), r.afterReview(), r.beforeReview(read, blocking))
 }
 
 func (r *Run) howToAnswer() string {
@@ -50,7 +50,7 @@ func (r *Run) handOff() string {
 }
 
 // afterExternal is for a round whose executor is one of those who read this.
-func (r *Run) afterExternal(read string) string {
+func (r *Run) afterExternal(read string, blocking []facts.Check) string {
 	switch review := r.review(); {
 	case r.needsPlan() && review == facts.ReviewPending:
 		return "The run ended before it had a plan; follow_up makes it ask again."
@@ -71,9 +71,11 @@ func (r *Run) afterExternal(read string) string {
 	case r.completedDirectly():
 		return "The change is in the user's files, but no check has passed on it; report it as unverified, or call verify with checks."
 	case len(r.Blockers()) > 0 && r.byChat():
-		return "It does not pass (see evidence); mend that with edit_file and verify with a new idempotency_key, or if a check itself is mistyped, verify with the right one and waive checks in a review."
+		const mend = "mend that with edit_file and verify with a new idempotency_key."
+		return cmp.Or(r.aboutChecks(blocking, mend), "It does not pass (see evidence); "+mend+aboutFaulty(blocking))
 	case len(r.Blockers()) > 0 && r.Round < r.MaxRounds:
-		return "It cannot pass as it is (see evidence); the executor calls follow_up before it changes anything, or the reviewer gives a verdict."
+		const mend = "the executor calls follow_up before it changes anything, or the reviewer gives a verdict."
+		return cmp.Or(r.aboutChecks(blocking, mend), "It cannot pass as it is (see evidence); "+mend+aboutFaulty(blocking))
 	case r.collaborative() && read == "" && !r.outOfRounds():
 		return "The reviewer reads evidence and the files, and calls review; the executor changes nothing, " + r.handOff() + "."
 	}
@@ -102,11 +104,12 @@ func (r *Run) afterReview() string {
 	return ""
 }
 
-func (r *Run) beforeReview(read string) string {
+func (r *Run) beforeReview(read string, blocking []facts.Check) string {
 	result, mend := r.result(), "call follow_up to have it mended."
 	if r.Round >= r.MaxRounds {
 		mend = "the rounds are used up, so tell the user what remains."
 	}
+	aboutChecks := r.aboutChecks(blocking, mend)
 	if read == "" {
 		mend = "call evidence to see what and why."
 	}
@@ -120,15 +123,11 @@ func (r *Run) beforeReview(read string) string {
 	case len(r.Group) > 0 && read == "":
 		return "It has rivals: call evidence with part compare, and keep one."
 	case len(result.Tampering()) > 0:
-		return "Tests or checks were tampered with, whatever the claim says; " + mend
+		return "Tests or checks were tampered with, whatever the claim says; " + mend + aboutFaulty(blocking)
 	case result.CheckStatus == facts.CheckStale:
 		return "A check changed files that later ones ran on; call verify with a new idempotency_key."
 	case len(result.Blockers()) > 0:
-		return "The checks did not pass, whatever the claim says; " + mend
-	case result.OnlyOldFailures && read == "":
-		return "Checks still fail as they did before the change; call evidence, and follow_up if the task was to mend that."
-	case result.OnlyOldFailures && read == api.PartSummary:
-		return "Checks still fail as before the change; call follow_up if the task was to mend that, or else read part diff and review."
+		return cmp.Or(aboutChecks, "The checks did not pass, whatever the claim says; "+mend+aboutFaulty(blocking))
 	case result.DiffIncomplete && read == "":
 		return "The diff leaves out some of the changes; call evidence to see which."
 	case !result.MayHaveChanged() && r.settled():

@@ -45,10 +45,10 @@ func demerits(s api.Standing) []int {
 		checks = 5
 	case !s.MayHaveChanged(): // doing nothing breaks nothing, and is no solution
 		checks = 4
+	case s.FaultyChecks:
+		checks = 1
 	case s.CheckStatus == facts.CheckError || s.CheckStatus == facts.CheckStale:
 		checks = 3
-	case s.OnlyOldFailures:
-		checks = 1
 	case s.CheckStatus == facts.CheckFailed || s.HiddenFailures:
 		checks = 2
 	}

@@ -54,7 +54,7 @@ func (s *Service) Evidence(ctx context.Context, req api.EvidenceRequest) (api.Ev
 	case e.Part == api.PartCompare:
 		e.Next = "Not all are done; poll each rival with wait_seconds 45, and then compare again."
 	default:
-		e.Next = run.next(e.Part)
+		e.Next = s.next(run, e.Part)
 	}
 	if (e.Part == api.PartDiff || e.Part == api.PartRoundDiff) && e.Text != nil && strings.ContainsRune(*e.Text, utf8.RuneError) {
 		e.Next = "Some lines are not UTF-8; read_file with this run_id decodes GBK. " + e.Next

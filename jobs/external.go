@@ -142,7 +142,8 @@ func (s *Service) writeClosing(run Run) error {
 	if err != nil {
 		return err
 	}
-	spec.Checks, spec.Requested, spec.Ends, spec.QuietSince = o.Spec.Checks, o.Spec.Requested, &end.Ending, end.QuietSince
+	spec.Checks, spec.Droppable, spec.Dropped = o.Spec.Checks, o.Spec.Droppable, o.Spec.Dropped
+	spec.Ends, spec.QuietSince = &end.Ending, end.QuietSince
 	s.setLimits(&spec, run)
 	return dir.WriteSpec(spec, "", "")
 }

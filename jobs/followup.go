@@ -62,7 +62,7 @@ func (s *Service) admitRound(run Run, asked int, c *config.Config) error {
 		remains = append(remains, fmt.Sprintf("the round ended as %s (%s)", run.State, text.Line(run.Reason, 300)))
 	}
 	if blockers := run.result().Blockers(); len(blockers) > 0 {
-		remains = append(remains, s.whatRemains(run, blockers))
+		remains = append(remains, s.whatRemains(run, blockers, facts.Blocking(s.checksOf(run, &run.work))))
 	}
 	if v := run.Verdict; v != nil && v.Verdict != facts.Pass {
 		remains = append(remains, "the review says "+v.Verdict+" "+text.Quote(v.Notes))

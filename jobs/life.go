@@ -95,7 +95,7 @@ func (r *Run) finishStep(status round.Status) {
 	case verified:
 		r.Result, r.Folder, r.Drift = r.Unverified.Result, r.Unverified.Folder, r.Unverified.Drift
 		if r.VerifyError = strings.Join(status.Caveats, " "); r.CancelReason == "" {
-			r.CheckStatus, r.OnlyOldFailures = facts.CheckError, false
+			r.CheckStatus, r.FaultyChecks = facts.CheckError, false
 		}
 	case r.DiffIncomplete || !r.UnrecordedSince.IsZero():
 		r.DiffIncomplete, r.UnrecordedSince = true, cmp.Or(r.UnrecordedSince, status.UnwatchedSince, r.EndedAt, facts.Now())
@@ -108,15 +108,18 @@ func (r *Run) finishStep(status round.Status) {
 		return
 	}
 	r.record(event{By: r.Agent, Kind: string(r.State), Text: strings.TrimSpace(describe(r.Result) + " " + text.Line(r.Reason, 500))})
-	if r.needsAutoFix() && status.RoundChanged() {
+	if r.needsAutoFix(status.Checks) && status.RoundChanged() {
 		r.followUp(event{By: byAutoFix}, r.Agent)
 	}
 }
 
-// needsAutoFix leaves out checks that could not run, for which no agent is to blame.
-func (r *Run) needsAutoFix() bool {
-	return r.AutoFix && !r.external() && r.State == facts.Finished && r.CancelReason == "" && r.Round < r.MaxRounds &&
-		(r.CheckStatus == facts.CheckFailed || r.HiddenFailures || len(r.Tampering()) > 0)
+// needsAutoFix leaves out checks that are faulty or could not run, for which no agent is to blame.
+func (r *Run) needsAutoFix(checks []facts.Check) bool {
+	if !r.AutoFix || r.external() || r.State != facts.Finished || r.CancelReason != "" || r.Round >= r.MaxRounds {
+		return false
+	}
+	hidesFailures := slices.ContainsFunc(checks, func(c facts.Check) bool { return c.Status == facts.CheckPassed && c.HidesFailures })
+	return r.CheckStatus == facts.CheckFailed || hidesFailures || len(r.Tampering()) > 0
 }
 
 // followUp queues the next round.

@@ -81,7 +81,7 @@ func (r *Run) listed() api.ListedRun {
 	listed := api.ListedRun{
 		Identity: r.identity(), State: r.State, Done: r.State.Done(), CheckStatus: result.CheckStatus, Changes: result.Changes,
 		Round: r.Round, FlagCodes: orEmpty(result.FlagCodes), Review: r.review(), Settled: r.settled(), Phase: r.phase(),
-		Needs: r.needs(), OnlyOldFailures: result.OnlyOldFailures, HiddenFailures: result.HiddenFailures,
+		Needs: r.needs(), FaultyChecks: result.FaultyChecks, HiddenFailures: result.HiddenFailures,
 		Discarded: r.Discarded, RivalCount: max(0, len(r.Group)-1),
 	}
 	if r.Request.FromAgent() {

@@ -22,6 +22,7 @@ func (r *Run) NoticeSince(before *Run) (notice api.Notice, worthIt bool) {
 		},
 		Title: r.Title, ReadOnly: r.ReadOnly, ChatURL: r.ChatURL,
 	}
+	news.DroppedCount = r.DroppedCount
 	news.FlagCodes = orEmpty(news.FlagCodes)
 	at := facts.Now()
 	if kind == api.RunDone {

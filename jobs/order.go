@@ -12,6 +12,7 @@ import (
 
 	"github.com/deputy/deputy/brief"
 	"github.com/deputy/deputy/internal/config"
+	"github.com/deputy/deputy/internal/facts"
 	"github.com/deputy/deputy/internal/fsutil"
 	"github.com/deputy/deputy/internal/round"
 	"github.com/deputy/deputy/runners"
@@ -26,7 +27,9 @@ type order struct {
 	Spec       round.Spec `json:"spec"`
 	// MoreChecks are those of the last verification that named any.
 	MoreChecks []string `json:"more_checks,omitempty"`
-	Plan       string   `json:"plan,omitempty"`
+	// Dropped are the checks that have been taken out of the brief or of MoreChecks.
+	Dropped []facts.DroppedCheck `json:"dropped,omitempty"`
+	Plan    string               `json:"plan,omitempty"`
 }
 
 func newOrder(b brief.Brief, agent string, c *config.Config, project config.Project, commit string) order {
@@ -69,8 +72,11 @@ func (o order) with(repo config.Repo) order {
 	if o.Spec.Setup == nil {
 		o.Spec.Setup = repo.Setup
 	}
-	o.Spec.Requested = withoutRepeats(o.Brief.Checks, o.MoreChecks)
-	if o.Spec.Checks = withoutRepeats(o.Spec.Checks, repo.Checks, o.Spec.Requested); o.Spec.ReadOnly {
+	projects := withoutRepeats(o.Spec.Checks, repo.Checks)
+	o.Spec.Droppable = o.droppable(projects)
+	o.Spec.Dropped = o.stillDropped()
+	o.Spec.Checks = slices.Concat(projects, o.Spec.Droppable)
+	if o.Spec.ReadOnly {
 		o.Spec.Checks = nil
 	}
 	o.Brief.Checks = o.Spec.Checks

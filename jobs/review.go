@@ -28,14 +28,14 @@ func (s *Service) Review(ctx context.Context, req api.ReviewRequest) (api.Run, e
 		if err != nil {
 			return api.Run{}, err
 		}
-		verdict, err := s.verdictOn(run, req, api.CallerOf(ctx))
+		verdict, waived, err := s.verdictOn(run, req, api.CallerOf(ctx))
 		if err != nil {
 			return api.Run{}, err
 		}
 		run, err = s.update(run.ID, func(r *Run) bool {
 			moved := req.ChatURL != "" && req.ChatURL != r.ChatURL
 			r.ChatURL = cmp.Or(req.ChatURL, r.ChatURL)
-			return r.judge(verdict, req.Notes) || moved
+			return r.judge(verdict, waived, req.Notes) || moved
 		})
 		return s.view(run), err
 	})
@@ -52,16 +52,16 @@ func validReview(req api.ReviewRequest) error {
 	case len(req.Waive) > 0 && req.Verdict == facts.Pass && strings.TrimSpace(req.Notes) == "":
 		return api.Errorf(api.InvalidArgument, "a waiver needs notes that say why it is acceptable")
 	}
-	known := append([]string{facts.ChecksBlocker}, facts.FlagCodes...)
-	for _, name := range req.Waive {
-		if !slices.Contains(known, name) {
-			return api.Errorf(api.InvalidArgument, "cannot waive %s; %s", text.Quote(name), text.Choices(name, known))
-		}
-	}
 	return nil
 }
 
-func (s *Service) verdictOn(run Run, req api.ReviewRequest, caller api.Caller) (facts.Verdict, error) {
+// verdictOn also returns all that the verdict waives, of which it may carry only a short form.
+func (s *Service) verdictOn(run Run, req api.ReviewRequest, caller api.Caller) (facts.Verdict, []string, error) {
+	checks := s.checksOf(run, &run.work)
+	accepted, err := s.readWaiver(req.Waive, checks)
+	if err != nil {
+		return facts.Verdict{}, nil, err
+	}
 	result := run.result()
 	v := facts.Verdict{
 		Verdict: req.Verdict, Tree: result.Changes.Tree, Notes: text.Abridge(req.Notes, maxNotesShown),
@@ -69,29 +69,24 @@ func (s *Service) verdictOn(run Run, req api.ReviewRequest, caller api.Caller) (
 	}
 	switch {
 	case v.Tree != run.tree():
-		return v, api.Errorf(api.Stale, "the project's files have changed since the evidence; call verify, or have the executor do so, and review the new evidence")
+		return v, nil, api.Errorf(api.Stale, "the project's files have changed since the evidence; call verify, or have the executor do so, and review the new evidence")
 	case !strings.HasPrefix(v.Tree, strings.ToLower(strings.TrimSpace(req.Tree))):
-		return v, api.Errorf(api.Stale, "tree %s is not the run's current tree; read the evidence again, and review that", text.Quote(req.Tree))
+		return v, nil, api.Errorf(api.Stale, "tree %s is not the run's current tree; read the evidence again, and review that", text.Quote(req.Tree))
 	case v.Verdict != facts.Pass:
-		return v, nil
+		return v, nil, nil
 	case v.ByExecutor && run.Rejection != nil && run.Rejection.Tree == v.Tree:
-		return v, api.Errorf(api.Conflict, "%s has itself given the verdict %s on this tree, and an executor cannot overrule that; mend the work, or ask the user", run.Rejection.By, run.Rejection.Verdict)
+		return v, nil, api.Errorf(api.Conflict, "%s has itself given the verdict %s on this tree, and an executor cannot overrule that; mend the work, or ask the user", run.Rejection.By, run.Rejection.Verdict)
 	}
-	waived := func(name string) bool { return slices.Contains(req.Waive, name) }
-	if standing := slices.DeleteFunc(result.Blockers(), waived); len(standing) > 0 {
-		fix := "have that mended with follow_up"
-		if result.CheckStatus == facts.CheckStale || result.CheckStatus == facts.CheckError {
-			fix = "call verify to run the checks again, or follow_up"
-		}
-		return v, api.Errorf(api.Conflict, "the work cannot pass: %s. Either %s, or waive %s with notes that say why",
-			s.whatRemains(run, standing), fix, strings.Join(standing, ", "))
+	if blockers, standing := accepted.leaves(run, checks); len(blockers) > 0 {
+		return v, nil, s.errCannotPass(run, blockers, standing)
 	}
-	v.Waived = result.Blockers()
-	return v, nil
+	waived := accepted.used(run, checks)
+	v.Waived = shortWaiver(waived, result)
+	return v, waived, nil
 }
 
 // judge leaves the run alone if this is a repeat of its verdict.
-func (r *Run) judge(v facts.Verdict, wholeNotes string) bool {
+func (r *Run) judge(v facts.Verdict, waived []string, wholeNotes string) bool {
 	if old := r.Verdict; old != nil && old.Verdict == v.Verdict && old.Tree == v.Tree && old.Notes == v.Notes && old.By == v.By && old.Relayed == v.Relayed && slices.Equal(old.Waived, v.Waived) && r.Judged == r.evidenceFolder() {
 		return false
 	}
@@ -104,8 +99,12 @@ func (r *Run) judge(v facts.Verdict, wholeNotes string) bool {
 		r.Rejection = &facts.Verdict{Verdict: v.Verdict, Tree: v.Tree, By: v.By, At: v.At}
 	}
 	summary := fmt.Sprintf("%s of tree %.12s", v.Verdict, v.Tree)
-	if len(v.Waived) > 0 {
-		summary += ", waiving " + strings.Join(v.Waived, ", ")
+	if len(waived) > 0 {
+		var names []string
+		for _, name := range waived {
+			names = append(names, text.Line(facts.WaiverWords(name), maxCommandShown)) // the notes start at the second line
+		}
+		summary += ", waiving " + strings.Join(names, ", ")
 	}
 	if source := v.Source(); source != "" {
 		summary += ", " + source
@@ -114,18 +113,16 @@ func (r *Run) judge(v facts.Verdict, wholeNotes string) bool {
 	return true
 }
 
-// whatRemains spells some of a run's blockers out.
-func (s *Service) whatRemains(run Run, blockers []string) string {
+// whatRemains spells some of a run's blockers out, with the checks among them.
+func (s *Service) whatRemains(run Run, blockers []string, checks []facts.Check) string {
 	found, err := s.leadingFindings(run, &run.work)
 	if err != nil {
 		return strings.Join(blockers, ", ")
 	}
 	var parts, failing []string
 	if slices.Contains(blockers, facts.ChecksBlocker) {
-		for _, check := range found.Checks {
-			if check.Blocks() {
-				parts = append(parts, strings.TrimSuffix(fmt.Sprintf("`%s` %s (%s)", text.Line(check.Command, 120), checkVerbs[check.Status], check.Reason), " ()"))
-			}
+		for _, check := range checks {
+			parts = append(parts, describeBlocking(check))
 		}
 		for _, failure := range found.Failures {
 			failing = append(failing, failure.Test)
@@ -143,6 +140,17 @@ func (s *Service) whatRemains(run Run, blockers []string) string {
 		}
 	}
 	return text.Abridge(cmp.Or(strings.Join(parts, "; "), strings.Join(blockers, ", ")), 2500)
+}
+
+func describeBlocking(check facts.Check) string {
+	line := fmt.Sprintf("`%s` %s", text.Line(check.Command, 120), checkVerbs[check.Status])
+	if check.Reason != "" {
+		line += " (" + check.Reason + ")"
+	}
+	if check.FailedOnBase() {
+		line += " (" + check.BaseWords() + ")"
+	}
+	return line
 }
 
 var checkVerbs = map[facts.CheckStatus]string{

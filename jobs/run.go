@@ -39,6 +39,8 @@ type Run struct {
 	HasExecutor bool `json:"has_executor,omitempty"`
 	// Rejection is the last verdict that did not come through an executor, unless that was a pass.
 	Rejection *facts.Verdict `json:"rejection,omitempty"`
+	// DroppedCount is how many checks a verify has taken off the run. Its order has them.
+	DroppedCount int `json:"dropped_count,omitempty"`
 	// Question is the id of the command that deputy made the run for, and that its first step runs.
 	Question string `json:"question,omitempty"`
 
@@ -107,10 +109,17 @@ type drift struct {
 
 // result is the round's result as of the last look at its workspace.
 func (w *work) result() facts.Result {
+	result := w.Result
 	if w.Drift != nil && w.State.Done() {
-		return w.Drift.Result
+		result = w.Drift.Result
 	}
-	return w.Result
+	result.HiddenFailures = result.HidesFailures()
+	return result
+}
+
+// checksUnknown reports whether the last verification broke off, so that the evidence's checks are from before it.
+func (w *work) checksUnknown() bool {
+	return w.VerifyError != "" && w.result().CheckStatus == facts.CheckError
 }
 
 // tree is what the workspace held at the last look, or "" if nothing is recorded.
@@ -154,9 +163,6 @@ func (r *Run) lastRecorded() *work {
 // review says where the review stands. A pass, and its waiver, cover nothing that later evidence shows.
 func (w *work) review() facts.Review {
 	v := w.Verdict
-	unwaived := func(blocker string) bool {
-		return !slices.Contains(v.Waived, blocker) || w.Judged != w.evidenceFolder()
-	}
 	switch {
 	case v == nil:
 		return facts.ReviewPending
@@ -166,7 +172,9 @@ func (w *work) review() facts.Review {
 		return facts.ReviewFailed
 	case v.Verdict == facts.Block:
 		return facts.ReviewBlocked
-	case slices.ContainsFunc(w.result().Blockers(), unwaived):
+	case len(w.result().Blockers()) > 0 && w.Judged != w.evidenceFolder():
+		return facts.ReviewStale
+	case w.checksUnknown() && !slices.Contains(v.Waived, facts.ChecksBlocker):
 		return facts.ReviewStale
 	}
 	return facts.ReviewPassed

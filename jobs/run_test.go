@@ -34,7 +34,7 @@ func TestRivalsAreRankedByOneThingAfterAnother(t *testing.T) {
 		func(s *api.Standing) { s.Changes.Insertions = 50 },
 		func(s *api.Standing) { s.FlagCodes = []string{facts.OutOfScope, facts.SensitivePath} },
 		func(s *api.Standing) { s.FlagCodes = []string{facts.TestsRemoved} },
-		func(s *api.Standing) { s.CheckStatus, s.OnlyOldFailures = facts.CheckFailed, true },
+		func(s *api.Standing) { s.CheckStatus, s.FaultyChecks = facts.CheckError, true },
 		func(s *api.Standing) { s.CheckStatus, s.FlagCodes = facts.CheckFailed, []string{facts.TestsSkipped} },
 		func(s *api.Standing) { s.CheckStatus, s.Tests.RegressedCount = facts.CheckFailed, 1 },
 		func(s *api.Standing) { s.Changes.FilesChanged = 0 },

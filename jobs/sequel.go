@@ -82,6 +82,13 @@ func (s *Service) prompts(run Run, o order) (whole, resumed string, err error) {
 		if in.Found, err = s.leadingFindings(run, last); err != nil {
 			return "", "", err
 		}
+		// The agent is not told that a faulty check must pass.
+		for _, check := range in.Found.Checks {
+			if check.Faulty {
+				o.Brief.Checks = without(o.Brief.Checks, commandsNamed(check.Command, o.Brief.Checks, s.Secrets())...)
+			}
+		}
+		in.Checks = o.Brief.Checks
 	}
 	if _, finished := run.session(); finished > 0 {
 		resumed = in.Resumed(finished)

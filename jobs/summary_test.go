@@ -48,7 +48,7 @@ func TestThePagesOfASummaryFitAndJoinToTheWhole(t *testing.T) {
 			cursor := page.NextCursor
 			page = api.Evidence{}
 			tk.Check(t, s.summarize(&page, run, &run.work, cursor, nil))
-			page.Next = strings.Repeat("advice", 30)
+			page.Next = strings.Repeat("advice", 250)
 			tk.Equal(t, "it fits", api.Size(page) <= api.MaxReply, true)
 			joined.Checks = append(joined.Checks, page.Checks...)
 			joined.Append(page.Lists)

@@ -11,14 +11,17 @@ import (
 	"github.com/deputy/deputy/internal/facts"
 )
 
-const maxExternalClaim = 16 << 10
+const (
+	maxExternalClaim = 16 << 10
+	maxDropped       = 200
+)
 
 // Verify records the workspace and runs the checks, in the background. That also ends an external round.
 func (s *Service) Verify(ctx context.Context, req api.VerifyRequest) (api.Dispatched, error) {
 	asked := req
 	asked.RunID, asked.IdempotencyKey = "", ""
 	request := event{Key: req.IdempotencyKey, Fingerprint: fingerprint(api.OpVerify, asked), Text: strings.Join(req.Checks, "\n")}
-	reply, err := s.once(ctx, api.OpVerify, req.RunID, request, func(_ context.Context, run Run, request event) (func(*Run) bool, error) {
+	reply, err := s.once(ctx, api.OpVerify, req.RunID, request, func(ctx context.Context, run Run, request event) (func(*Run) bool, error) {
 		change, err := s.verification(run, request, req.Claim)
 		if err != nil {
 			return nil, err
@@ -31,15 +34,18 @@ func (s *Service) Verify(ctx context.Context, req api.VerifyRequest) (api.Dispat
 		if err := cmp.Or(validVerify(run, req), c.CheckSandbox(s.env), err); err != nil {
 			return nil, err
 		}
-		if len(req.Checks) > 0 {
-			o.MoreChecks = req.Checks // in place of an earlier verification's, or a typo could never be mended
+		edited, err := s.editChecks(run, o, req, api.CallerOf(ctx))
+		if err != nil {
+			return nil, err
 		}
-		if err := s.admitLaterStep(c, project, run, o, config.Repo{}); err != nil {
+		if err := s.admitLaterStep(c, project, run, edited, config.Repo{}); err != nil {
 			return nil, err
 		}
 		return func(r *Run) bool {
-			if r.ChatURL = cmp.Or(req.ChatURL, r.ChatURL); len(req.Checks) > 0 {
-				r.setOrder(o)
+			r.ChatURL = cmp.Or(req.ChatURL, r.ChatURL)
+			if len(req.Checks)+len(req.DropChecks) > 0 {
+				r.setOrder(edited)
+				r.recordDrops(o, edited)
 			}
 			return change(r)
 		}, nil
@@ -68,6 +74,8 @@ func validVerify(run Run, req api.VerifyRequest) error {
 	switch {
 	case run.ReadOnly && len(req.Checks) > 0:
 		return api.Errorf(api.InvalidArgument, "a read_only run runs no checks; leave checks out")
+	case len(req.DropChecks) > maxDropped:
+		return api.Errorf(api.Limit, "drop_checks has %d items, and the limit is %d; name each check once", len(req.DropChecks), maxDropped)
 	case req.Claim != "" && !run.external():
 		return api.Errorf(api.InvalidArgument, "claim is the report of an external executor, and this run has agent %s's own; leave it out", run.Agent)
 	case len(req.Claim) > maxExternalClaim:

@@ -19,7 +19,8 @@ func (s *Service) view(run Run) api.Run {
 		RivalRunIDs: slices.DeleteFunc(slices.Clone(run.Group), func(id string) bool { return id == run.ID }),
 		ChatURL:     run.ChatURL, Request: run.Request, Plan: run.Plan,
 		Summary: run.Summary, VerifyError: run.VerifyError, Done: run.State.Done(), Phase: run.phase(),
-		Review: run.review(), Verdict: run.Verdict, Discarded: run.Discarded, Settled: run.settled(), Next: run.next(""),
+		Review: run.review(), Verdict: run.Verdict, Discarded: run.Discarded, Settled: run.settled(), Next: s.next(run, ""),
+		DroppedCount: run.DroppedCount,
 	}
 	v.Result = run.result()
 	v.FlagCodes = orEmpty(v.FlagCodes)

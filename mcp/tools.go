@@ -89,7 +89,7 @@ func tools(s api.Service) []server.ServerTool {
 				{name: "timeout_seconds", description: "When to stop setup and the agent. Default: the owner's limit, 2 hours unless changed."},
 				{name: "read_only", description: "Ask a question about the code: nothing is changed, no checks run, and the answer is the claim."},
 				{name: "max_rounds", description: "The first round and its follow-ups. Default 3."},
-				{name: "auto_fix", description: "Follow up automatically while checks fail or tests were tampered with. The run is done after the last round."},
+				{name: "auto_fix", description: "Follow up automatically while checks fail or tests were tampered with, but not for a faulty check. The run is done after the last round."},
 				{name: "rivals", description: "Further agents to give the same brief to, each in a run of its own. evidence with part compare ranks them."},
 				{name: "allow", enum: danger.Liftable, description: "Refused operations to lift. Only if the user asks, and the project permits."},
 				{name: "plan_first", description: "Wait for a reviewer's plan, given with answer, before any work."},
@@ -166,10 +166,11 @@ func tools(s api.Service) []server.ServerTool {
 
 		bind(tool{
 			name: api.OpVerify, title: "Record and check a run's files", writes: true, destructive: true, openWorld: true,
-			description: "Record a run's workspace and run its checks, in the background; poll until done. Call it when your work in an external run is complete, or when checks are stale or could not run. It starts no agent and uses up no round.",
+			description: "Record a run's workspace and run its checks, in the background; poll until done. Call it when your work in an external run is complete, or when checks are stale, faulty or could not run. It starts no agent and uses up no round.",
 			inputs: []input{
 				runID, key,
 				{name: "checks", description: "Further shell commands to run, now and in later rounds. They replace those of an earlier verify."},
+				{name: "drop_checks", description: "Commands of checks to take off the run, such as a mistyped one. Only the brief's or a verify's, never the project's. The evidence keeps who dropped what."},
 				{name: "claim", description: "For an external run: your report of what you did."},
 				chatURL,
 			},
@@ -183,7 +184,7 @@ func tools(s api.Service) []server.ServerTool {
 				{name: "tree", required: true, description: "The tree of the evidence that you read."},
 				{name: "verdict", required: true, enum: facts.Verdicts, description: "pass: fit to apply. fail: needs a follow_up. blocked: needs the user."},
 				{name: "notes", description: "Your reasons. A follow_up passes them on to the agent."},
-				{name: "waive", description: "Blockers to accept: checks, or flag codes. The waiver is kept and shown to the user."},
+				{name: "waive", description: "Blockers to accept: one check's command as the evidence shows it, checks for all of them, or a flag's code. A check blocks even if it failed before the change. The waiver is kept and shown to the user."},
 				stillRound, relayed, chatURL,
 			},
 		}, s.Review),

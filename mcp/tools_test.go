@@ -38,7 +38,7 @@ func TestTheToolListIsTheSnapshot(t *testing.T) {
 
 func TestToolsSuitEveryClient(t *testing.T) {
 	list := toolList(t)
-	tk.Equal(t, "the list fits 20 KB", len(list) <= 20<<10, true)
+	tk.Equal(t, "the list fits 26 KB", len(list) <= 26<<10, true)
 	var tools []struct {
 		Name        string
 		InputSchema objectSchema

@@ -57,7 +57,7 @@ func (a *app) apply(ctx context.Context, req api.ApplyRequest) error {
 
 // askForReview records a pass if the person gives one. What cannot be applied anyway is left for apply to explain.
 func (a *app) askForReview(ctx context.Context, req api.ApplyRequest) error {
-	e, err := a.daemon.Evidence(ctx, api.EvidenceRequest{RunID: req.RunID})
+	e, err := a.summaryWithAllChecks(ctx, req.RunID)
 	if err != nil {
 		return err
 	}
@@ -72,15 +72,14 @@ func (a *app) askForReview(ctx context.Context, req api.ApplyRequest) error {
 		return err
 	}
 	a.aside.Facts(run, *e.Findings)
-	review := api.ReviewRequest{RunID: run.RunID, Round: e.Round, Tree: e.Tree, Verdict: facts.Pass, Waive: e.Blockers, Notes: "Accepted at the terminal."}
+	review := api.ReviewRequest{RunID: run.RunID, Round: e.Round, Tree: e.Tree, Verdict: facts.Pass}
 	if !a.askWithDiff(ctx, run.RunID, "Apply this "+where+"?") {
 		return a.declined(ctx, "Nothing was applied.")
 	}
-	if len(e.Blockers) > 0 {
-		a.aside.Line(terminal.Yellow.Of("This does not pass without a waiver of: %s.", strings.Join(e.Blockers, ", ")))
-		if review.Notes, _ = a.ask(ctx, "Say why that is acceptable, or press Enter to stop:"); review.Notes == "" {
-			return a.declined(ctx, "Nothing was applied.")
-		}
+	if len(e.Blockers) == 0 {
+		review.Notes = "Accepted at the terminal."
+	} else if !a.askToWaive(ctx, &review, run, *e.Findings) {
+		return a.declined(ctx, "Nothing was applied.")
 	}
 	_, err = a.daemon.Review(ctx, review)
 	return err

@@ -127,6 +127,7 @@ func (a *app) evidence(ctx context.Context, req api.EvidenceRequest) error {
 			whole.Text = page.Text
 		} else {
 			whole.Checks = append(whole.Checks, page.Checks...)
+			whole.DroppedChecks = append(whole.DroppedChecks, page.DroppedChecks...)
 			whole.Append(page.Lists)
 		}
 	}

@@ -5,8 +5,10 @@ import (
 	"fmt"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/deputy/deputy/internal/api"
+	"github.com/deputy/deputy/internal/facts"
 )
 
 func (a *app) verifyCommand() *cobra.Command {
@@ -14,8 +16,9 @@ func (a *app) verifyCommand() *cobra.Command {
 	var req api.VerifyRequest
 	cmd := a.forRun(&cobra.Command{
 		Use: "verify RUN", Short: "Record a run's files and run its checks",
-		Long:    "Record a run's files and run its checks: to end an external round, or after editing a workspace by hand. It uses up no round, and exits as wait does.",
-		Example: "  deputy verify 1a2b3c4d\n  deputy verify 1a2b3c4d --check \"go vet ./...\"",
+		Long: "Record a run's files and run its checks: to end an external round, or after editing a workspace by hand. It uses up no round, and exits as wait does.",
+		Example: "  deputy verify 1a2b3c4d\n  deputy verify 1a2b3c4d --check \"go vet ./...\"\n" +
+			"  deputy verify 1a2b3c4d --drop-check \"go vet ./midleware\" --check \"go vet ./middleware\"",
 	}, func(ctx context.Context, id string) error {
 		req.RunID, req.IdempotencyKey = id, f.keyOrNew()
 		started, err := a.daemon.Verify(context.WithoutCancel(ctx), req)
@@ -25,6 +28,14 @@ func (a *app) verifyCommand() *cobra.Command {
 		return a.follow(ctx, started, f, "verifying")
 	})
 	cmd.Flags().StringArrayVarP(&req.Checks, "check", "c", nil, "a further `command` to run, now and in later rounds; repeatable")
+	cmd.Flags().StringArrayVar(&req.DropChecks, "drop-check", nil, "the `command` of a check of the brief or of a verify, to take off the run; repeatable")
+	cmd.Flags().SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
+		if name == "drop-checks" { // as the tool's input is called
+			return "drop-check"
+		}
+		return pflag.NormalizedName(name)
+	})
+	a.completeChecks(cmd, "drop-check", nil, func(check facts.Check) bool { return check.Requested })
 	cmd.Flags().StringVar(&req.Claim, "claim", "", "for an external run: your `report` of what you did")
 	chatURLFlag(cmd, &req.ChatURL)
 	f.addTo(cmd)

@@ -69,7 +69,7 @@ func (a *app) conclude(ctx context.Context, run api.Run, reply any) error {
 	if err := a.show(ctx, run, reply); err != nil {
 		return err
 	}
-	if run.State != facts.Finished || len(run.Blockers()) > 0 || run.OnlyOldFailures {
+	if run.State != facts.Finished || len(run.Blockers()) > 0 {
 		return exitCode(exitFailure)
 	}
 	return nil

@@ -16,7 +16,7 @@ export const phone = { viewport: { width: 375, height: 760 }, isMobile: true, ha
 /** @param {string[]} args */
 export const deputy = (...args) => execFileSync("deputy", args, { encoding: "utf8", stdio: "pipe" }).trim();
 
-/** @param {Page} page @param {string} name */
+/** @param {Page | import("playwright-core").Locator} page @param {string} name */
 export const button = (page, name) => page.getByRole("button", { name, exact: true });
 
 /** @param {Page} page @param {string} name */

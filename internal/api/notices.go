@@ -45,6 +45,8 @@ type RunFacts struct {
 	State       facts.State `json:"state"`
 	facts.Result
 	Blockers []string `json:"blockers"`
+	// DroppedCount is how many checks have been taken off the run.
+	DroppedCount int `json:"dropped_count,omitempty"`
 	// Verification means that a verify has ended, and no agent's turn.
 	Verification bool   `json:"verification,omitempty"`
 	RequestID    string `json:"request_id,omitempty"`

@@ -83,20 +83,21 @@ type Run struct {
 	RivalRunIDs []string `json:"rival_run_ids,omitempty"`
 	ChatURL     string   `json:"chat_url,omitempty"`
 	facts.Summary
-	Request     *facts.Request `json:"request,omitempty"`
-	Plan        *facts.Plan    `json:"plan,omitempty"`
-	TotalUsage  *facts.Usage   `json:"total_usage,omitempty"` // of all rounds, from the second on
-	VerifyError string         `json:"verify_error,omitempty"`
-	Done        bool           `json:"done"`
-	Phase       string         `json:"phase"`
-	Review      facts.Review   `json:"review"`
-	ReviewNotes string         `json:"review_notes,omitempty"`
-	Verdict     *facts.Verdict `json:"verdict,omitempty"`
-	Applied     *facts.Applied `json:"applied,omitempty"`
-	Discarded   bool           `json:"discarded,omitempty"`
-	Settled     bool           `json:"settled"`
-	Activity    string         `json:"activity,omitempty"`
-	Next        string         `json:"next"`
+	Request      *facts.Request `json:"request,omitempty"`
+	Plan         *facts.Plan    `json:"plan,omitempty"`
+	TotalUsage   *facts.Usage   `json:"total_usage,omitempty"` // of all rounds, from the second on
+	VerifyError  string         `json:"verify_error,omitempty"`
+	DroppedCount int            `json:"dropped_count,omitempty"` // of checks
+	Done         bool           `json:"done"`
+	Phase        string         `json:"phase"`
+	Review       facts.Review   `json:"review"`
+	ReviewNotes  string         `json:"review_notes,omitempty"`
+	Verdict      *facts.Verdict `json:"verdict,omitempty"`
+	Applied      *facts.Applied `json:"applied,omitempty"`
+	Discarded    bool           `json:"discarded,omitempty"`
+	Settled      bool           `json:"settled"`
+	Activity     string         `json:"activity,omitempty"`
+	Next         string         `json:"next"`
 }
 
 // Dispatched is the reply to a request with an idempotency key.
@@ -119,13 +120,13 @@ type ListedRun struct {
 	Phase       string            `json:"phase"`
 
 	// Needs is what a person has to do next, and Asks the start of an agent's request.
-	Needs           string `json:"needs,omitempty"`
-	Asks            string `json:"asks,omitempty"`
-	OnlyOldFailures bool   `json:"only_old_failures,omitempty"`
-	HiddenFailures  bool   `json:"hidden_failures,omitempty"`
-	AppliedTo       string `json:"applied_to,omitempty"`
-	Discarded       bool   `json:"discarded,omitempty"`
-	RivalCount      int    `json:"rival_count,omitempty"`
+	Needs          string `json:"needs,omitempty"`
+	Asks           string `json:"asks,omitempty"`
+	FaultyChecks   bool   `json:"faulty_checks,omitempty"`
+	HiddenFailures bool   `json:"hidden_failures,omitempty"`
+	AppliedTo      string `json:"applied_to,omitempty"`
+	Discarded      bool   `json:"discarded,omitempty"`
+	RivalCount     int    `json:"rival_count,omitempty"`
 }
 
 // RunList is a page of runs.
@@ -170,22 +171,23 @@ type Evidence struct {
 
 // Findings is what deputy saw. Its pages hold the checks, and then the lists.
 type Findings struct {
-	Root            string            `json:"root,omitempty"` // the folder from which the paths start
-	Agent           string            `json:"agent"`
-	Reason          string            `json:"reason,omitempty"`
-	Usage           *facts.Usage      `json:"usage,omitempty"`
-	Allowed         []string          `json:"allowed,omitempty"` // the dangerous operations that the brief has lifted
-	Changes         *facts.Changes    `json:"changes,omitempty"`
-	DiffIncomplete  bool              `json:"diff_incomplete,omitempty"`
-	CheckStatus     facts.CheckStatus `json:"check_status"`
-	OnlyOldFailures bool              `json:"only_old_failures,omitempty"`
-	FlagCodes       []string          `json:"flag_codes"`
-	Blockers        []string          `json:"blockers"` // what a passing review has to waive
-	Review          facts.Review      `json:"review"`
-	Verdict         *facts.Verdict    `json:"verdict,omitempty"`
-	Notes           []string          `json:"notes,omitempty"`
+	Root           string            `json:"root,omitempty"` // the folder from which the paths start
+	Agent          string            `json:"agent"`
+	Reason         string            `json:"reason,omitempty"`
+	Usage          *facts.Usage      `json:"usage,omitempty"`
+	Allowed        []string          `json:"allowed,omitempty"` // the dangerous operations that the brief has lifted
+	Changes        *facts.Changes    `json:"changes,omitempty"`
+	DiffIncomplete bool              `json:"diff_incomplete,omitempty"`
+	CheckStatus    facts.CheckStatus `json:"check_status"`
+	FaultyChecks   bool              `json:"faulty_checks,omitempty"`
+	FlagCodes      []string          `json:"flag_codes"`
+	Blockers       []string          `json:"blockers"` // what a passing review has to waive
+	Review         facts.Review      `json:"review"`
+	Verdict        *facts.Verdict    `json:"verdict,omitempty"`
+	Notes          []string          `json:"notes,omitempty"`
 	facts.ListCounts
-	Checks []facts.Check `json:"checks"`
+	Checks        []facts.Check        `json:"checks"`
+	DroppedChecks []facts.DroppedCheck `json:"dropped_checks,omitempty"`
 	facts.Lists
 }
 

@@ -89,6 +89,7 @@ type VerifyRequest struct {
 	RunID          string   `json:"run_id"`
 	IdempotencyKey string   `json:"idempotency_key"`
 	Checks         []string `json:"checks,omitempty"`
+	DropChecks     []string `json:"drop_checks,omitempty"`
 	Claim          string   `json:"claim,omitempty"` // the report of an external executor
 	ChatURL        string   `json:"chat_url,omitempty"`
 }

@@ -14,7 +14,8 @@ import (
 // lifetime bounds the harm of what a key cannot hold, such as an upgraded compiler.
 const lifetime = 24 * time.Hour
 
-// Cache is a folder of one project's results on trees that no agent has touched.
+// Cache is a folder of one project's passing results on trees that no agent has touched.
+// A failure is never kept: its cause may be the moment's, such as a database that is down.
 type Cache string
 
 // Key is what a result depends on.
@@ -38,15 +39,15 @@ func (c Cache) file(key Key) string {
 // Get returns nil unless there is a fresh and readable result.
 func (c Cache) Get(key Key) *Result {
 	var result Result
-	if expired(c.file(key)) || round.ReadJSON(c.file(key), &result) != nil {
+	if expired(c.file(key)) || round.ReadJSON(c.file(key), &result) != nil || !worthKeeping(&result) {
 		return nil
 	}
 	return &result
 }
 
-// Put keeps a complete result, and drops those that have expired.
+// Put keeps a result that passed, and drops those that have expired.
 func (c Cache) Put(key Key, result *Result) error {
-	if !result.Complete() {
+	if !worthKeeping(result) {
 		return nil
 	}
 	if err := os.MkdirAll(string(c), 0o700); err != nil {
@@ -60,6 +61,8 @@ func (c Cache) Put(key Key, result *Result) error {
 	}
 	return round.WriteJSON(c.file(key), result)
 }
+
+func worthKeeping(result *Result) bool { return result.Complete() && !result.Failing() }
 
 func expired(file string) bool {
 	info, err := os.Stat(file)

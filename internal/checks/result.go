@@ -14,13 +14,9 @@ type Result struct {
 	Status facts.CheckStatus `json:"status"`
 	facts.Exit
 	// TimedOut means that it was stopped, so that its report is only a beginning.
-	TimedOut bool `json:"timed_out,omitempty"`
-	// Confirmed means that it failed in a second run too, and Unsteady holds the tests that said something else then.
-	Confirmed bool              `json:"confirmed,omitempty"`
-	Unsteady  map[string]bool   `json:"unsteady,omitempty"`
+	TimedOut  bool              `json:"timed_out,omitempty"`
 	LastLines string            `json:"last_lines,omitempty"`
 	Report    testreport.Report `json:"report"`
-	Lines     LineSet           `json:"lines,omitzero"`
 }
 
 // Outcome is all the runs of one check. Any but the first may be nil.
@@ -34,6 +30,18 @@ type Outcome struct {
 
 // Complete reports whether the command ran to its own end.
 func (r *Result) Complete() bool { return r != nil && r.Status != facts.CheckError && !r.TimedOut }
+
+// Ended reports whether the command was run and was not stopped. Unlike Complete, it holds if a program was missing.
+func (r *Result) Ended() bool { return r.Complete() || r.unstarted() }
+
+// unstarted reports whether it ended with the shell's exit code for a program that cannot be started.
+func (r *Result) unstarted() bool {
+	const notExecutable, notFound = 126, 127
+	if r == nil || r.TimedOut || r.ExitCode == nil {
+		return false
+	}
+	return *r.ExitCode == notExecutable || *r.ExitCode == notFound
+}
 
 // Format names what was recognised in the output.
 func (r *Result) Format() string {

@@ -104,7 +104,15 @@ func (r *Recorder) noteSetupOverlap(ctx context.Context) error {
 // Conclude writes the findings. Call it after RecordDiff, and again once the checks have run.
 func (r *Recorder) Conclude(ctx context.Context, seen Observed) error {
 	lists := facts.Lists{Files: r.files, Omitted: r.omitted}
-	r.Status.Tests = sortTests(&lists, seen.Outcomes)
+	var sound []checks.Outcome // what a faulty check prints is no finding about the work
+	for i, outcome := range seen.Outcomes {
+		check := &r.Status.Checks[i]
+		outcome.Judge(check, r.Dir.Path(round.WholeDiff.Patch))
+		if !check.Faulty {
+			sound = append(sound, outcome)
+		}
+	}
+	r.Status.Tests = sortTests(&lists, sound)
 	var err error
 	if lists.Flags, err = r.findFlags(ctx, seen); err != nil {
 		return fmt.Errorf("cannot examine the change: %w", err)

@@ -14,15 +14,15 @@ const (
 	CheckPending CheckStatus = "pending"
 	CheckPassed  CheckStatus = "passed"
 	CheckFailed  CheckStatus = "failed" // a non-zero exit, a signal or the time limit
-	CheckError   CheckStatus = "error"  // it could not run, or was not run
+	CheckError   CheckStatus = "error"  // it could not run, was not run, or is faulty
 	CheckNone    CheckStatus = "none"   // the run has no checks
 	CheckStale   CheckStatus = "stale"  // the files have changed since
 )
 
 // CheckWords describes the status of all of a run's checks.
-func CheckWords(status CheckStatus, onlyOldFailures bool) string {
-	if onlyOldFailures {
-		return string(status) + ", but only as before the change"
+func CheckWords(status CheckStatus, faulty bool) string {
+	if faulty {
+		return string(status) + ", by a fault of the check itself"
 	}
 	return string(status)
 }
@@ -51,16 +51,77 @@ type Check struct {
 	Flaky bool `json:"flaky,omitempty"`
 	// HidesFailures means that it exited 0 although tests failed, as after "| tail", or were never reached.
 	HidesFailures bool `json:"hides_failures,omitempty"`
-	// Requested means that the brief or a verify names it, and not only the project.
-	Requested  bool        `json:"requested,omitempty"`
-	BaseStatus CheckStatus `json:"base_status,omitempty"`
-	// AlreadyFailing means that the base had each of its failures too.
+	// Faulty means that it asks for something that is there neither before nor after the change, such as a mistyped path.
+	Faulty bool `json:"faulty,omitempty"`
+	// Requested means that only the brief or a verify names it, so that it can be dropped.
+	Requested         bool        `json:"requested,omitempty"`
+	BaseStatus        CheckStatus `json:"base_status,omitempty"`
+	BaseHidesFailures bool        `json:"base_hides_failures,omitempty"`
+	// NewFailures counts, where the base failed too, the failing tests and suites that were not seen failing there.
+	NewFailures int `json:"new_failures,omitempty"`
+	// AlreadyFailing is only in stored evidence from before format 5, and decides nothing.
 	AlreadyFailing bool `json:"already_failing,omitempty"`
 }
 
 // Blocks reports whether the check stands in the way of a passing review.
-func (c Check) Blocks() bool {
-	return (c.Status != CheckPassed || c.HidesFailures) && (c.Requested || !c.AlreadyFailing)
+func (c Check) Blocks() bool { return c.Status != CheckPassed || c.HidesFailures }
+
+// FailedOnBase reports whether the check failed before the change. That does not say that it fails for the same reasons now.
+func (c Check) FailedOnBase() bool {
+	return c.BaseStatus == CheckFailed || c.BaseHidesFailures || c.AlreadyFailing
+}
+
+// BaseWords describes a failing check that FailedOnBase.
+func (c Check) BaseWords() string {
+	if c.NewFailures > 0 {
+		return fmt.Sprintf("it failed before the change too, but not with %d of these failures", c.NewFailures)
+	}
+	return "it failed before the change too"
+}
+
+// Blocking returns the checks that stand in the way of a passing review.
+func Blocking(checks []Check) (blocking []Check) {
+	for _, check := range checks {
+		if check.Blocks() {
+			blocking = append(blocking, check)
+		}
+	}
+	return blocking
+}
+
+// Commands returns the command of each check.
+func Commands(checks []Check) (commands []string) {
+	for _, check := range checks {
+		commands = append(commands, check.Command)
+	}
+	return commands
+}
+
+// DroppedCheck is a check that a verify has taken off a run.
+type DroppedCheck struct {
+	Command string `json:"command"`
+	// Was is its last status, if it had run, and Faulty says that it was at fault itself.
+	Was        CheckStatus `json:"was,omitempty"`
+	Faulty     bool        `json:"faulty,omitempty"`
+	By         string      `json:"by"`
+	ByExecutor bool        `json:"by_executor,omitempty"`
+	Round      int         `json:"round"`
+}
+
+// Describe says who dropped the check, and how it stood then.
+func (d DroppedCheck) Describe() string {
+	who := d.By
+	if d.ByExecutor {
+		who += ", the run's own executor,"
+	}
+	stood := "it had " + string(d.Was)
+	switch {
+	case d.Faulty:
+		stood = "it was faulty"
+	case d.Was != CheckPassed && d.Was != CheckFailed:
+		stood = "it had not run"
+	}
+	return fmt.Sprintf("dropped by %s in round %d; %s", who, d.Round, stood)
 }
 
 // Unexplained reports whether the check did not pass, and no failed test says why.

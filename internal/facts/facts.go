@@ -70,8 +70,8 @@ type Result struct {
 	// DiffIncomplete means that the agent may have changed more than Changes holds.
 	DiffIncomplete bool        `json:"diff_incomplete,omitempty"`
 	CheckStatus    CheckStatus `json:"check_status"`
-	// OnlyOldFailures means that checks failed, but only the project's own, and only as on the base.
-	OnlyOldFailures bool `json:"only_old_failures,omitempty"`
+	// FaultyChecks means that each check which does not pass is at fault itself.
+	FaultyChecks bool `json:"faulty_checks,omitempty"`
 	// HiddenFailures means that the checks passed, but that one shows failed tests which block a review.
 	HiddenFailures bool        `json:"hidden_failures,omitempty"`
 	Tests          *TestTotals `json:"tests,omitempty"`

@@ -27,15 +27,23 @@ const (
 	ReviewStale   Review = "stale"
 )
 
-// ChecksBlocker is the name by which a review waives the checks.
+// ChecksBlocker is the name by which a review waives all the checks.
 const ChecksBlocker = "checks"
+
+// WaiverWords shows an item of a waiver, so that a command stands out from the codes.
+func WaiverWords(name string) string {
+	if name == ChecksBlocker || slices.Contains(FlagCodes, name) {
+		return name
+	}
+	return "`" + name + "`"
+}
 
 // Verdict is a reviewer's word on one tree.
 type Verdict struct {
 	Verdict string    `json:"verdict"`
 	Tree    string    `json:"tree"`
 	Notes   string    `json:"notes,omitempty"`
-	Waived  []string  `json:"waived,omitempty"`
+	Waived  []string  `json:"waived,omitempty"` // ChecksBlocker, commands of checks, and codes of flags
 	By      string    `json:"by"`
 	At      time.Time `json:"at"`
 	// ByExecutor means that it came from the side that does the work, and is no second opinion.
@@ -60,10 +68,17 @@ func (v Verdict) Source() string {
 // Blockers returns what a passing review has to waive.
 func (r Result) Blockers() []string {
 	blockers := r.Tampering()
-	if r.HiddenFailures || (r.CheckStatus != CheckPassed && r.CheckStatus != CheckNone && !r.OnlyOldFailures) {
+	if r.HidesFailures() || (r.CheckStatus != CheckPassed && r.CheckStatus != CheckNone) {
 		return slices.Insert(blockers, 0, ChecksBlocker)
 	}
 	return blockers
+}
+
+// HidesFailures reports whether the checks exited 0 although not all their tests passed.
+// The counts tell that of a stored run whose failures were once let through.
+func (r Result) HidesFailures() bool {
+	failing := r.Tests != nil && r.Tests.Failed+r.Tests.Broken > 0
+	return r.HiddenFailures || (r.CheckStatus == CheckPassed && failing)
 }
 
 // Tampering returns the codes of the tampering flags.

@@ -52,14 +52,17 @@ func findings(news api.RunNews) (found []string) {
 	switch {
 	case news.CheckStatus == facts.CheckNone:
 		checks = "no checks"
+	case news.FaultyChecks:
+		checks = "a check is faulty"
 	case news.CheckStatus == facts.CheckError:
 		checks = "checks did not run"
-	case news.OnlyOldFailures:
-		checks = "checks failed as before"
 	case news.HiddenFailures:
 		checks = "checks passed, but tests failed"
 	}
 	found = []string{text.Count(news.Changes.FilesChanged, "file") + " changed", checks}
+	if news.DroppedCount > 0 {
+		found = append(found, text.Count(news.DroppedCount, "check")+" dropped")
+	}
 	if news.Tests != nil && news.Tests.Describe() != "" {
 		found = append(found, "tests "+news.Tests.Describe())
 	}

@@ -44,7 +44,10 @@ func reviewEvidence(run api.Run) string {
 	parts := []string{
 		fmt.Sprintf("round %d of %d, %s", run.Round, run.MaxRounds, run.State), "tree " + c.Tree,
 		fmt.Sprintf("%s changed, +%d -%d", text.Count(c.FilesChanged, "file"), c.Insertions, c.Deletions),
-		"checks " + facts.CheckWords(run.CheckStatus, run.OnlyOldFailures),
+		"checks " + facts.CheckWords(run.CheckStatus, run.FaultyChecks),
+	}
+	if run.DroppedCount > 0 {
+		parts = append(parts, text.Count(run.DroppedCount, "check")+" dropped")
 	}
 	if run.Tests != nil && run.Tests.Describe() != "" {
 		parts = append(parts, "tests "+run.Tests.Describe())

@@ -33,7 +33,7 @@ func Ranking(standings []api.Standing) string {
 			note = "Not all of them are done, so this order may change."
 		}
 		rows = append(rows, []string{
-			strconv.Itoa(i + 1), s.RunID[:8], markdown.Words(s.Agent), string(s.State), facts.CheckWords(s.CheckStatus, s.OnlyOldFailures), regressed,
+			strconv.Itoa(i + 1), s.RunID[:8], markdown.Words(s.Agent), string(s.State), facts.CheckWords(s.CheckStatus, s.FaultyChecks), regressed,
 			cmp.Or(strings.Join(s.FlagCodes, ", "), "-"), size, duration(s.AgentMS), cost,
 		})
 	}

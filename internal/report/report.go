@@ -31,6 +31,7 @@ func PullRequest(run api.Run, e api.Evidence, claim string) string {
 	w.overview(run)
 	w.flags()
 	w.checks()
+	w.droppedChecks()
 	w.tests()
 	w.files()
 	if len(e.Notes) > 0 {
@@ -55,7 +56,10 @@ func treeNames(c *facts.Changes) string {
 func (w *writer) overview(run api.Run) {
 	lines := []string{
 		fmt.Sprintf("**Agent:** %s, %s in round %d", markdown.Words(w.Agent), w.State, w.Round),
-		"**Checks:** " + facts.CheckWords(w.CheckStatus, w.OnlyOldFailures),
+		"**Checks:** " + facts.CheckWords(w.CheckStatus, w.FaultyChecks),
+	}
+	if dropped := len(w.DroppedChecks); dropped > 0 {
+		lines[1] += ", with " + text.Count(dropped, "check") + " **dropped**"
 	}
 	if w.Reason != "" {
 		lines[0] += ": " + markdown.Code(w.Reason)
@@ -129,7 +133,11 @@ func (w *writer) checks() {
 		} else if c.Format != facts.UnknownFormat || c.Output == "" {
 			tests = "-"
 		}
-		rows = append(rows, []string{markdown.Code(c.Command), cmp.Or(string(c.BaseStatus), "-"), after, tests, duration(c.DurationMS)})
+		before := cmp.Or(string(c.BaseStatus), "-")
+		if c.BaseHidesFailures {
+			before += ", but tests failed"
+		}
+		rows = append(rows, []string{markdown.Code(c.Command), before, after, tests, duration(c.DurationMS)})
 	}
 	w.out.Text("### Checks")
 	w.out.Table(rows)
@@ -139,6 +147,16 @@ func (w *writer) checks() {
 			w.out.Block(c.Output)
 		}
 	}
+}
+
+func (w *writer) droppedChecks() {
+	if len(w.DroppedChecks) == 0 {
+		return
+	}
+	w.out.Text("### Dropped checks")
+	w.out.List(len(w.DroppedChecks), maxNames, markdown.Each(w.DroppedChecks, func(d facts.DroppedCheck) string {
+		return markdown.Code(d.Command) + ": " + markdown.Words(d.Describe())
+	}))
 }
 
 func (w *writer) tests() {

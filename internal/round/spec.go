@@ -37,13 +37,16 @@ type Spec struct {
 	ApprovalTimeout time.Duration `json:"approval_timeout,omitempty"`
 
 	Checks       []string      `json:"checks,omitempty"`
-	Requested    []string      `json:"requested,omitempty"` // those of the checks that the brief or a verify names
 	CheckTimeout time.Duration `json:"check_timeout"`
 	CheckDir     string        `json:"check_dir"`
 	JUnit        []string      `json:"junit,omitempty"`
 	NoBaseline   bool          `json:"no_baseline,omitempty"`
 	ProveTests   bool          `json:"prove_tests,omitempty"`
 	Scope        []string      `json:"scope,omitempty"`
+
+	// These two are for the evidence, and a supervisor does not need them.
+	Droppable []string             `json:"droppable,omitempty"` // the checks that only the brief or a verify names
+	Dropped   []facts.DroppedCheck `json:"dropped,omitempty"`
 
 	Sequel
 	Outside

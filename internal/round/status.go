@@ -80,8 +80,9 @@ func (s *Status) RoundChanged() bool {
 // SumUpChecks derives the summary's word on the checks.
 func (s *Status) SumUpChecks() {
 	s.CheckStatus = facts.Overall(s.Checks)
-	blocked := slices.ContainsFunc(s.Checks, facts.Check.Blocks)
-	s.OnlyOldFailures, s.HiddenFailures = s.CheckStatus == facts.CheckFailed && !blocked, s.CheckStatus == facts.CheckPassed && blocked
+	blocking := facts.Blocking(s.Checks)
+	s.HiddenFailures = s.CheckStatus == facts.CheckPassed && len(blocking) > 0
+	s.FaultyChecks = len(blocking) > 0 && !slices.ContainsFunc(blocking, func(c facts.Check) bool { return !c.Faulty })
 }
 
 // Outdate marks the checks as being about files that have changed since.
@@ -89,7 +90,8 @@ func (s *Status) Outdate() {
 	s.Checks = slices.Clone(s.Checks)
 	for i := range s.Checks {
 		if check := &s.Checks[i]; check.Status != facts.CheckStale {
-			check.Was, check.Status, check.AlreadyFailing = check.Status, facts.CheckStale, false
+			check.Was, check.Status = check.Status, facts.CheckStale
+			check.Faulty = false // the new files may have what it names
 		}
 	}
 	s.SumUpChecks()

@@ -11,13 +11,12 @@ import (
 	"github.com/deputy/deputy/internal/flags"
 	"github.com/deputy/deputy/internal/fsutil"
 	"github.com/deputy/deputy/internal/round"
-	"github.com/deputy/deputy/internal/text"
 	"github.com/deputy/deputy/internal/trees"
 	"github.com/deputy/deputy/internal/workspace"
 )
 
 // The base is checked after the agent has ended. Beside it, the two would fight
-// over ports, and a failure caused by that would excuse a real one.
+// over ports, and a failure caused by that would hide a regression.
 
 // scratch is a checkout of the base, made when the first result is not in the cache.
 type scratch struct {
@@ -45,29 +44,14 @@ func (s *supervisor) checkBase(ctx context.Context, outcomes []checks.Outcome) e
 
 func (s *scratch) compare(ctx context.Context, outcomes []checks.Outcome) (err error) {
 	for i := range outcomes {
-		check, outcome := &s.status.Checks[i], &outcomes[i]
+		outcome := &outcomes[i]
 		switch {
-		case check.Status == facts.CheckError:
-			continue
+		case !outcome.Result.Ended() && !outcome.Result.TimedOut:
 		case !s.status.MayHaveChanged():
 			outcome.Base = outcome.Result
 		default:
 			if outcome.Base, err = s.result(ctx, s.workspace.Base.Tree, i, "the base"); err != nil {
 				return err
-			}
-			if outcome.BothFail() && !outcome.Base.Confirmed && !check.Requested { // one unlucky run must not excuse a regression
-				if outcome.Base, err = s.confirm(ctx, i, outcome.Base); err != nil {
-					return err
-				}
-			}
-		}
-		if outcome.QuitHalfway() {
-			check.HidesFailures, check.Reason = true, "it exited 0 before the runner had come to all its tests"
-		}
-		if check.BaseStatus = outcome.Base.Status; outcome.BothFail() {
-			news := outcome.News()
-			if check.AlreadyFailing = news == ""; news != "" && !check.Flaky {
-				check.Reason = text.Line("not as on the base: "+news, round.MaxNote)
 			}
 		}
 	}
@@ -129,16 +113,6 @@ func (s *scratch) logCached(command string, result *checks.Result) error {
 	defer log.Close()
 	_, err = fmt.Fprintf(log, "$ %s\n[the last lines of an earlier run]\n%s\n[%s]\n", command, result.LastLines, result.Describe())
 	return err
-}
-
-func (s *scratch) confirm(ctx context.Context, i int, first *checks.Result) (*checks.Result, error) {
-	tree := s.workspace.Base.Tree
-	second, err := s.runOn(ctx, tree, i, "the base, once more")
-	if err != nil || !second.Complete() {
-		return second, err
-	}
-	result := first.Confirm(second)
-	return result, s.cache().Put(s.key(tree, i), result)
 }
 
 func (s *scratch) cache() checks.Cache {

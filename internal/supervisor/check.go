@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -183,13 +182,12 @@ func (s *supervisor) watch(ctx context.Context, at place, command string, result
 	if err != nil {
 		return shellResult{}, err
 	}
-	lines := &checks.LineCounter{Root: at.root}
 	at.env, at.writable = at.env.With(watcher.Env()), []string{scratch}
-	ran, err := s.shell(ctx, at, command, io.MultiWriter(watcher, lines))
+	ran, err := s.shell(ctx, at, command, watcher)
 	report, unreadable := watcher.Finish()
 	if unreadable != nil && at.log == round.ChecksLog {
 		s.status.Caveat(unreadable.Error())
 	}
-	result.Report, result.Lines = report, lines.Finish()
+	result.Report = report
 	return ran, err
 }

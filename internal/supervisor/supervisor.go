@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"slices"
 	"strconv"
 	"sync"
 	"sync/atomic"
@@ -89,7 +88,7 @@ func Main(path string) error {
 	s.startMasking()
 	s.status.State, s.status.StartedAt, s.status.SessionID = facts.Preparing, facts.Now(), spec.Session
 	for _, command := range spec.Checks {
-		s.status.Checks = append(s.status.Checks, facts.Check{Command: command, Status: facts.CheckPending, Requested: slices.Contains(spec.Requested, command)})
+		s.status.Checks = append(s.status.Checks, facts.Check{Command: command, Status: facts.CheckPending})
 	}
 	var known bool
 	if s.runner, known = runners.Lookup(spec.Runner); !known {

@@ -7,6 +7,7 @@ import (
 	"github.com/deputy/deputy/brief"
 	"github.com/deputy/deputy/internal/api"
 	"github.com/deputy/deputy/internal/facts"
+	"github.com/deputy/deputy/internal/markdown"
 	"github.com/deputy/deputy/internal/text"
 )
 
@@ -33,7 +34,7 @@ func (p Printer) Outcome(run api.Run) {
 		}
 		p.field("review", reviewStyle(run.Review).Of("%s", run.Review), Dim.Of("%s", about))
 		if len(v.Waived) > 0 {
-			p.field("waived", Yellow.Of("%s", strings.Join(v.Waived, ", ")))
+			p.field("waived", Yellow.Of("%s", oneLine(strings.Join(markdown.Each(v.Waived, facts.WaiverWords), ", "))))
 		}
 		p.quote(firstLines(v.Notes, shortList))
 	}
@@ -61,8 +62,8 @@ func reviewStyle(review facts.Review) Style {
 	return map[facts.Review]Style{facts.ReviewPassed: Green, facts.ReviewFailed: Red, facts.ReviewBlocked: Red, facts.ReviewStale: Yellow}[review]
 }
 
-// NextSteps writes the commands that make sense for a run.
-func (p Printer) NextSteps(run api.Run) {
+// NextSteps writes the commands that make sense for a run, and for its checks if they are given.
+func (p Printer) NextSteps(run api.Run, checks ...facts.Check) {
 	id, label := Short(run.RunID), "next"
 	step := func(when bool, command, why string) {
 		if when {
@@ -102,7 +103,16 @@ func (p Printer) NextSteps(run api.Run) {
 	step(open && stale, "verify RUN", "check the files as they are now")
 	step(open && changed, "diff RUN", "read the change")
 	step(open && run.Phase == facts.WaitReview && (external || run.Plan != nil), "handoff RUN", "ask a chat for the review")
-	step(open && (wanting || run.OnlyOldFailures), followUp, "begin another round")
+	for _, check := range facts.Blocking(checks) {
+		command := ShellQuote(check.Command)
+		if !open || stale || oneLine(command) != command { // it could not be pasted; review and apply ask about it
+			continue
+		}
+		step(check.Faulty && check.Requested, "verify RUN --drop-check "+command, "if it is mistaken; --check adds the right one")
+		step(check.Faulty && !check.Requested, "review RUN pass --waive "+command+" -m WHY", "if it is mistaken; correct it in the project's settings")
+		step(check.FailedOnBase() && check.NewFailures == 0, "review RUN pass --waive "+command+" -m WHY", "if its old failure hides nothing new")
+	}
+	step(open && wanting, followUp, "begin another round")
 	step(!run.Settled && !run.ReadOnly && (changed || run.Applied != nil) && (!wanting || run.Review == facts.ReviewPassed), "apply RUN", "take it")
 	undo := "take it back"
 	if run.Host != "" {

@@ -25,9 +25,12 @@ func (p Printer) Findings(found api.Findings) {
 		p.field("changes", Normal.Of("%s, ", text.Count(c.FilesChanged, "file")), Green.Of("+%d ", c.Insertions), Red.Of("-%d", c.Deletions))
 		list(p, found.Files, c.FilesChanged, shortList, p.changedFile)
 	}
-	p.field("checks", checkStyle(found.CheckStatus).Of("%s", facts.CheckWords(found.CheckStatus, found.OnlyOldFailures)))
+	p.field("checks", checkStyle(found.CheckStatus).Of("%s", facts.CheckWords(found.CheckStatus, found.FaultyChecks)))
 	for _, check := range found.Checks {
 		p.check(check)
+	}
+	for _, dropped := range found.DroppedChecks {
+		p.field("", Yellow.Of("%-8s ", "dropped"), Normal.Of("%s", text.Line(dropped.Command, 200)), Dim.Of("  %s", dropped.Describe()))
 	}
 	if line := found.Tests.Describe(); line != "" {
 		p.field("tests", Normal.Of("%s", line))
@@ -91,7 +94,7 @@ func (p Printer) check(c facts.Check) {
 	if c.Exit != (facts.Exit{}) {
 		detail = append(detail, c.Describe(), elapsed(time.Duration(c.DurationMS)*time.Millisecond))
 	}
-	if c.BaseStatus != "" && (c.BaseStatus != c.Status || c.Status != facts.CheckPassed) {
+	if c.BaseStatus != "" && !c.Faulty && (c.BaseStatus != c.Status || c.Status != facts.CheckPassed) {
 		detail = append(detail, "on the base: "+string(c.BaseStatus))
 	}
 	if c.Reason != "" {

@@ -21,7 +21,7 @@ const (
 // Result writes a run in short, with what can be done next.
 func (p Printer) Result(run api.Run, found api.Findings) {
 	p.Facts(run, found)
-	p.NextSteps(run)
+	p.NextSteps(run, found.Checks...)
 }
 
 // Facts writes what deputy saw, then what the agent says, and then what was decided.

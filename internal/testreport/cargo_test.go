@@ -9,8 +9,15 @@ import (
 	tk "github.com/deputy/deputy/internal/testkit"
 )
 
+func newCargoProject(t *testing.T, files tk.Files) *project {
+	p := newProject(t, files, "cargo")
+	p.Env["RUSTUP_HOME"] = cmp.Or(os.Getenv("RUSTUP_HOME"), filepath.Join(os.Getenv("HOME"), ".rustup"))
+	p.Env["RUSTUP_AUTO_INSTALL"], p.Env["CARGO_NET_OFFLINE"] = "0", "true"
+	return p
+}
+
 func TestCargo(t *testing.T) {
-	p := newProject(t, tk.Files{
+	p := newCargoProject(t, tk.Files{
 		"Cargo.toml": "[package]\nname = \"my-shop\"\nversion = \"0.1.0\"\nedition = \"2021\"",
 		"src/lib.rs": "/// ```\n/// my_shop::f();\n/// ```\n" + `pub fn f() { let unused = 1; }
 #[cfg(test)] mod cart {
@@ -20,9 +27,7 @@ func TestCargo(t *testing.T) {
     #[test] #[should_panic] fn refuses() { panic!() }
 }`,
 		"tests/crash.rs": "#[test] fn dies() { std::process::exit(3) }",
-	}, "cargo")
-	p.Env["RUSTUP_HOME"] = cmp.Or(os.Getenv("RUSTUP_HOME"), filepath.Join(os.Getenv("HOME"), ".rustup"))
-	p.Env["RUSTUP_AUTO_INSTALL"], p.Env["CARGO_NET_OFFLINE"] = "0", "true"
+	})
 
 	for _, command := range []string{"cargo test --no-fail-fast", "cargo test --no-fail-fast --color always -- --test-threads 1",
 		"TERM=xterm cargo test --no-fail-fast -- --color always"} {

@@ -11,21 +11,21 @@ const maxExcerpt = 8 * maxMessage
 
 // excerpt gathers the start and the end of any number of lines, without the blank ones.
 type excerpt struct {
-	kept  []byte
-	lines int // kept or not
+	kept []byte
 }
 
 func (e *excerpt) add(line string) {
 	if line = strings.TrimSpace(line); line == "" {
 		return
 	}
-	e.kept, e.lines = append(append(e.kept, text.Clip(line, maxMessage)...), '\n'), e.lines+1
+	e.kept = append(e.kept, text.Clip(line, maxMessage)...)
+	e.kept = append(e.kept, '\n')
 	if len(e.kept) > maxExcerpt {
 		e.kept = keepEnds(e.kept, 2*maxMessage)
 	}
 }
 
-func (e *excerpt) reset() { e.kept, e.lines = e.kept[:0], 0 }
+func (e *excerpt) reset() { e.kept = e.kept[:0] }
 
 func (e *excerpt) String() string { return string(e.kept) }
 
@@ -43,9 +43,7 @@ func (s site) explain(t *Test, c *cause) {
 	if t == nil || t.Message != "" {
 		return
 	}
-	if t.Message = s.message(c.String()); strings.Contains(t.Message, text.Gap) {
-		t.WholeLines = c.lines
-	}
+	t.Message = s.message(c.String())
 	if c.file != "" && s.owns(c.file) && s.spend(len(c.file)) {
 		t.File, t.Line = strings.Clone(s.path(c.file)), c.line
 	}

@@ -28,8 +28,6 @@ type Test struct {
 	File    string `json:"file,omitempty"`
 	Line    int    `json:"line,omitempty"`
 	Message string `json:"message,omitempty"`
-	// WholeLines counts the lines of a Message that was abridged.
-	WholeLines int `json:"whole_lines,omitempty"`
 }
 
 // Breakage is a failure outside any test: a suite did not build or load, or it crashed.
@@ -57,4 +55,6 @@ type Report struct {
 	StoppedEarly bool            `json:"stopped_early,omitempty"`
 	Broken       []Breakage      `json:"broken,omitempty"`
 	Problems     []facts.Problem `json:"problems,omitempty"`
+	// Mistake is set if the command asked for something that is not there, and nothing else went wrong.
+	Mistake *Mistake `json:"mistake,omitempty"`
 }

@@ -19,12 +19,13 @@ type Options struct {
 
 // Watcher reads one run of one command. It is not safe for concurrent use.
 type Watcher struct {
-	site    site
-	env     environ.Env
-	lines   lineSplitter
-	output  *output
-	junit   junitReports
-	results string // where the Node hook writes
+	site     site
+	env      environ.Env
+	lines    lineSplitter
+	output   *output
+	mistakes mistakeReader
+	junit    junitReports
+	results  string // where the Node hook writes
 }
 
 // Watch prepares to read a command that has not started yet.
@@ -46,7 +47,11 @@ func Watch(o Options) (*Watcher, error) {
 	w.site.command = o.Command
 	w.site.noteCommand(o.Command + "\n" + o.Env.GoSetting("GOFLAGS"))
 	w.output = newOutput(w.site)
-	w.lines.emit = w.output.read
+	w.mistakes.site = w.site
+	w.lines.emit = func(line string) {
+		w.output.read(line)
+		w.mistakes.read(line)
+	}
 	return w, nil
 }
 
@@ -68,5 +73,6 @@ func (w *Watcher) Finish() (Report, error) {
 	reports, err := w.junit.read(w.site)
 	report := w.site.report(withJUnit(runs, reports))
 	report.Partial = report.Partial || err != nil
+	report.Mistake = w.mistakes.find(report)
 	return report, err
 }

@@ -14,7 +14,7 @@ declare namespace api {
 
   interface Result {
     changes?: Changes; diff_incomplete?: boolean; flag_codes: string[];
-    check_status: CheckStatus; only_old_failures?: boolean; hidden_failures?: boolean;
+    check_status: CheckStatus; faulty_checks?: boolean; hidden_failures?: boolean;
   }
   interface RunCore extends Result {
     run_id: string; project: string; project_name: string; host?: string; agent: string; title: string; created_at: string;
@@ -35,8 +35,10 @@ declare namespace api {
 
   interface Check {
     command: string; status: CheckStatus; exit_code?: number; signal?: string; reason?: string; duration_ms: number; log_cursor?: string;
-    output?: string; tests?: TestCounts; base_status?: CheckStatus; flaky?: boolean; hides_failures?: boolean; already_failing?: boolean;
+    output?: string; tests?: TestCounts; base_status?: CheckStatus; flaky?: boolean; hides_failures?: boolean;
+    faulty?: boolean; requested?: boolean; base_hides_failures?: boolean; new_failures?: number;
   }
+  interface DroppedCheck { command: string; was?: CheckStatus; faulty?: boolean; by: string; by_executor?: boolean; round: number }
   interface Flag { code: string; detail: string; path?: string; line?: number }
   interface Problem { file?: string; line?: number; message?: string }
   interface Failure extends Problem { test: string }
@@ -44,6 +46,7 @@ declare namespace api {
   interface Summary extends Result, Paging {
     round: number; state: State; done: boolean; tree?: string; root?: string; agent: string; reason?: string;
     blockers: string[]; review: Review; verdict?: Verdict; notes?: string[];
+    dropped_checks?: DroppedCheck[];
     checks: Check[]; flags: Flag[]; failures?: Failure[]; problems?: Problem[]; files: File[]; omitted?: { path: string; reason: string }[];
     tests: TestTotals & { [K in TestKind | "proven" | "unproven"]?: string[] };
   }

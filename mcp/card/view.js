@@ -19,7 +19,9 @@ import { words } from "./words.js";
  * @property {{request_id: string, kind: string, subject?: string, text: string}} [request]
  * @property {{files_changed: number, insertions: number, deletions: number}} [changes]
  * @property {string} check_status
- * @property {boolean} [only_old_failures]
+ * @property {boolean} [faulty_checks]
+ * @property {number} [dropped_count]
+ * @property {{waived?: string[]}} [verdict]
  * @property {boolean} [hidden_failures]
  * @property {{passed: number, failed: number}} [tests]
  * @property {string[]} flag_codes
@@ -79,14 +81,16 @@ function factsOf({ changes, tests, ...run }) {
   /** @type {ReturnType<typeof factsOf>} */
   const facts = [[words.changes, changes ? `${words.files(changes.files_changed)} +${changes.insertions} −${changes.deletions}` : "–"]];
   if (run.hidden_failures) facts.push([words.checks, words.hiddenFailures, "bad"]);
-  else if (run.only_old_failures) facts.push([words.checks, words.oldFailures, "warn"]);
+  else if (run.faulty_checks) facts.push([words.checks, words.faultyChecks, "warn"]);
   else facts.push([words.checks, words.checkStates[run.check_status] ?? run.check_status, tones[run.check_status]]);
+  if (run.dropped_count) facts.push([words.droppedChecks, String(run.dropped_count), "warn"]);
   if (tests) {
     facts.push(tests.failed ? [words.tests, `${words.failed(tests.failed)}, ${words.passed(tests.passed)}`, "bad"] : [words.tests, words.passed(tests.passed)]);
   }
   if (run.discarded) facts.push([words.review, words.discarded]);
   else if (run.applied && run.settled) facts.push([words.review, words.applied, "good"]);
   else if (run.phase === "WAIT_REVIEW" || run.review !== "pending") facts.push([words.review, words.reviewStates[run.review] ?? run.review, tones[run.review]]);
+  if (run.review === "passed" && run.verdict?.waived) facts.push([words.waived, run.verdict.waived.join(", "), "warn"]);
   return facts;
 }
 

@@ -115,7 +115,7 @@ export const textInput = (name, attributes) => el("input", { name, autocomplete:
 /** For commands and names, which a phone must not correct. */
 export const verbatim = { class: "mono", spellcheck: "false", autocapitalize: "off", autocorrect: "off" };
 
-/** @param {Attributes} attributes of a checkbox or radio button @param {string} label @param {string} [help] */
+/** @param {Attributes} attributes of a checkbox or radio button @param {string | Node} label @param {string} [help] */
 export const choice = (attributes, label, help) =>
   el("label", "choice", el("input", { type: "checkbox", ...attributes }), el("span", "", label, help && el("small", "", withCode(help))));
 

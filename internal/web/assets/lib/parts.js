@@ -62,12 +62,20 @@ export function projectName({ name, host, online, members }, all) {
 /** @param {api.Review} review @returns {Status} */
 export const reviewOf = (review) => [reviewTones[review], t.review[review]];
 
-/** @param {Pick<api.Result, "check_status" | "only_old_failures" | "hidden_failures">} result @returns {Status} */
-export function checksOf({ check_status: checks, only_old_failures: onlyOld, hidden_failures: hidden }, words = t.check) {
-  if (hidden || onlyOld) {
-    return hidden ? ["bad", t.hiddenFailures] : ["warn", t.onlyOldFailures];
+/** @param {Pick<api.Result, "check_status" | "faulty_checks" | "hidden_failures">} result @returns {Status} */
+export function checksOf({ check_status: checks, faulty_checks: faulty, hidden_failures: hidden }, words = t.check) {
+  if (hidden) {
+    return ["bad", t.hiddenFailures];
+  }
+  if (faulty) {
+    return ["warn", t.faultyCheck];
   }
   return [checkTones[checks], words[checks]];
+}
+
+/** How a check ended before the change, if it ran there and that tells something. @param {api.Check} check */
+export function baseOf({ base_status: status, base_hides_failures: hidden, faulty }) {
+  return !faulty && status && t.onBase(hidden ? t.hiddenFailures : t.check[status]);
 }
 
 /** A newer daemon may have codes that have no words here. @param {Record<string, string>} words @param {string} code */

@@ -27,7 +27,8 @@ function changes({ found }) {
 /** @param {Shown} shown @returns {Fact} */
 function checks({ found }) {
   const { passed, failed, skipped } = found.tests;
-  return [status(checksOf(found)), passed + failed + skipped > 0 && t.testCounts(found.tests)];
+  const dropped = found.dropped_checks?.length ?? 0;
+  return [status(checksOf(found)), dotted(passed + failed + skipped > 0 && t.testCounts(found.tests), dropped > 0 && t.droppedCount(dropped))];
 }
 
 /** @param {Shown} shown @returns {Fact} */

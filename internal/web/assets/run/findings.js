@@ -1,7 +1,8 @@
 // Cards for what deputy found: checks, flags, errors and files.
+import { dropCheck } from "../forms/decisions.js";
 import { el } from "../lib/dom.js";
 import { duration } from "../lib/format.js";
-import { card, checksOf, dotted, empty, icon, lineCounts, scrollingText, someOf, wordFor } from "../lib/parts.js";
+import { baseOf, card, checksOf, dotted, empty, icon, lineCounts, scrollingText, someOf, wordFor } from "../lib/parts.js";
 import { runLink } from "../lib/route.js";
 import { t } from "../words/words.js";
 
@@ -30,23 +31,35 @@ export function flagDetail({ detail, path, line }) {
 
 /** @param {Shown} shown @param {api.Check} check */
 function checkRow({ run, round }, check) {
-  const [tone, word] = checksOf({ check_status: check.status, hidden_failures: check.hides_failures, only_old_failures: check.already_failing });
+  const [tone, word] = checksOf({ check_status: check.status, hidden_failures: check.hides_failures, faulty_checks: check.faulty });
   const exit = check.signal ?? (!!check.exit_code && t.exit(check.exit_code));
   const log = check.log_cursor && el("a", { href: runLink(run.run_id, "log", { round, stream: "checks", at: check.log_cursor }) }, t.log);
+  const droppable = check.requested && tone !== "good" && !round && run.done && !run.discarded;
   return el("li", "item", icon(tone), el("div", "",
     el("code", "command", check.command),
     el("p", "quiet", dotted(word, exit, check.duration_ms > 0 && duration(check.duration_ms), check.flaky && t.testKind.flaky,
-      !check.already_failing && check.base_status && t.onBase(t.check[check.base_status]), log)),
+      baseOf(check), log)),
     check.tests && el("p", "", t.testCounts(check.tests)),
     check.reason && el("p", "quiet", check.reason),
     // Where tests failed, their own messages say more than the last lines do.
-    check.output && tone !== "good" && !check.tests?.failed && scrollingText("output", check.output.trimEnd())));
+    check.output && tone !== "good" && !check.tests?.failed && scrollingText("output", check.output.trimEnd()),
+    droppable && el("p", "", el("button", { onclick: () => dropCheck(run, check) }, t.dropCheck))));
+}
+
+/** @param {api.DroppedCheck} dropped */
+function droppedRow({ command, was, faulty, by, by_executor: byExecutor, round }) {
+  const stood = faulty ? t.faultyCheck : was && t.check[was];
+  return el("li", "item", icon("warn"), el("div", "",
+    el("code", "command", command),
+    el("p", "quiet", dotted(t.dropped, t.by(by), byExecutor && t.droppedByExecutor, t.round(round), stood && t.whenDropped(stood)))));
 }
 
 /** @param {Shown} shown */
 export function checksCard(shown) {
-  const { checks, check_status: overall } = shown.found;
-  return card(t.checks, t.runByDeputy, checks.length > 0 ? someOf(checks, 8, (check) => checkRow(shown, check)) : empty(overall === "none" ? t.noChecks : t.check[overall]));
+  const { checks, check_status: overall, dropped_checks: dropped = [] } = shown.found;
+  return card(t.checks, t.runByDeputy,
+    checks.length > 0 ? someOf(checks, 8, (check) => checkRow(shown, check)) : empty(overall === "none" ? t.noChecks : t.check[overall]),
+    dropped.length > 0 && someOf(dropped, 8, droppedRow));
 }
 
 /** @param {Shown} shown */

@@ -22,7 +22,7 @@ function append(whole, page, lists) {
 async function readSummary(request, signal) {
   const [whole, ...rest] = await pagesOf("evidence", request, signal, 128);
   for (const page of rest) {
-    append(whole, page, ["checks", "flags", "failures", "problems", "files", "omitted"]);
+    append(whole, page, ["checks", "dropped_checks", "flags", "failures", "problems", "files", "omitted"]);
     append(whole.tests, page.tests, ["regressed", "vanished", "flaky", "fixed", "already_failing", "added", "proven", "unproven"]);
     whole.more = page.more;
   }

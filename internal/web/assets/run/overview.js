@@ -50,7 +50,7 @@ export function overviewTab(first, signal) {
       [["reason", found.reason], () => !!found.reason && (found.state === "cancelled" ? el("p", "notice", found.reason) : alert(found.reason))],
       [["notes", notes], () => notes.length > 0 && el("div", "notice warn", notes.map((note) => el("p", "", withCode(note))))],
       [["activity", found.done], () => !found.done && activityCard()],
-      [["claim", claim, found.checks, found.done, found.flag_codes], () => (found.done || !!claim) && el("div", "beside", claimCard(shown), checksCard(shown))],
+      [["claim", claim, found.checks, found.dropped_checks, run.discarded, found.done, found.flag_codes], () => (found.done || !!claim) && el("div", "beside", claimCard(shown), checksCard(shown))],
       [["flags", found.flags], () => flagsCard(shown)],
       [["verdict", found.verdict], () => verdictCard(shown)],
       [["tests", found.tests, found.failures], () => testsCard(shown)],

@@ -51,7 +51,7 @@ export const en = {
     finished: "Finished", failed: "Failed", cancelled: "Cancelled", timed_out: "Timed out", lost: "Lost",
   },
   check: { pending: "Pending", passed: "Passed", failed: "Failed", error: "Could not run", none: "None", stale: "Stale" },
-  hiddenFailures: "Hides failures", onlyOldFailures: "Fails as before",
+  hiddenFailures: "Hides failures", faultyCheck: "Faulty check",
   review: { pending: "Pending", passed: "Passed", failed: "Failed", blocked: "Blocked", stale: "Stale" },
   withWaiver: "with a waiver", byExecutor: "its own executor", relayed: "relayed",
   notYet: "Not yet", noChanges: "None", incomplete: "Incomplete",
@@ -101,7 +101,7 @@ export const en = {
   /** @type {OfText} */ by: (name) => `by ${name}`,
   phase: { queued: "In the queue", preparing: "Setup", running: "Agent", waiting: "Waiting for you", verifying: "Checks" },
   event: {
-    dispatch: "Dispatched", cancel: "Cancel asked for", discard: "Discarded", follow_up: "Followed up", verify: "Checks asked for", verified: "Checked",
+    dispatch: "Dispatched", cancel: "Cancel asked for", discard: "Discarded", follow_up: "Followed up", verify: "Checks asked for", drop_check: "Check dropped", verified: "Checked",
     edited: "Files edited", apply: "Applied", push: "Pushed", undo: "Undone", request: "Asked", plan: "Plan given", answer: "Answered", reopen: "Reopened",
     edit_file: "Edited a file", run_command: "Ran a command", stop: "Stopped", remove_workspace: "Workspace deleted", remove_logs: "Logs deleted",
   },
@@ -150,6 +150,12 @@ export const en = {
 
   cancel: "Cancel run", cancelHelp: "This stops the agent and all that it has started. What it has changed is kept.", reason: "Reason (optional)",
   discard: "Discard", discardToo: "Also discard the work", discardHelp: "It can then no longer be reviewed, followed up or applied. Its diff stays, and so do changes made in place.",
+  dropCheck: "Drop check", dropAndVerify: "Drop and run checks", dropped: "Dropped", droppedByExecutor: "the run's own executor",
+  dropCheckHelp: "This takes the check off the run, for later rounds too, and runs the others again. The evidence keeps who dropped it.",
+  checksInstead: "Checks to run instead, one per line", checksInsteadHelp: "Optional. They replace any that were added after the dispatch.",
+  /** @type {OfText} */ whenDropped: (status) => `then: ${status.toLowerCase()}`,
+  droppedCount: (/** @type {number} */ n) => `${n} dropped`,
+  newFailures: (/** @type {number} */ n) => (n === 1 ? "1 new failure" : `${n} new failures`),
   verify: "Run checks", verifyHelp: "This records the files as they are now, and runs the checks on them. No agent starts.", moreChecks: "Further checks, one per line",
 
   request: { plan: "This run waits for a plan", question: "The agent has a question", approval: "The agent asks to use" },

@@ -37,7 +37,7 @@ export const zh = {
     finished: "已结束", failed: "失败", cancelled: "已取消", timed_out: "已超时", lost: "已失联",
   },
   check: { pending: "待运行", passed: "通过", failed: "失败", error: "无法运行", none: "无", stale: "已过期" },
-  hiddenFailures: "掩盖了失败", onlyOldFailures: "原本就失败",
+  hiddenFailures: "掩盖了失败", faultyCheck: "检查命令有误",
   review: { pending: "待审查", passed: "通过", failed: "未通过", blocked: "受阻", stale: "已过期" },
   withWaiver: "有豁免", byExecutor: "执行者自审", relayed: "转述",
   notYet: "暂无", noChanges: "无", incomplete: "不完整",
@@ -84,7 +84,7 @@ export const zh = {
   by: (name) => `· ${name}`,
   phase: { queued: "排队", preparing: "准备", running: "智能体", waiting: "等你答复", verifying: "检查" },
   event: {
-    dispatch: "已派发", cancel: "请求取消", discard: "已丢弃", follow_up: "已跟进", verify: "请求检查", verified: "已检查",
+    dispatch: "已派发", cancel: "请求取消", discard: "已丢弃", follow_up: "已跟进", verify: "请求检查", drop_check: "已移除检查", verified: "已检查",
     edited: "文件被修改", apply: "已应用", push: "已推送", undo: "已撤销", request: "发出请求", plan: "给出计划", answer: "已答复", reopen: "重新打开",
     edit_file: "编辑了文件", run_command: "运行了命令", stop: "已停止", remove_workspace: "已删除工作区", remove_logs: "已删除日志",
   },
@@ -131,6 +131,12 @@ export const zh = {
 
   cancel: "取消任务", cancelHelp: "停止智能体及其启动的所有进程。已做的改动会保留。", reason: "原因（可选）",
   discard: "丢弃", discardToo: "同时丢弃成果", discardHelp: "之后无法再审查、跟进或应用。差异记录和原地修改的内容会保留。",
+  dropCheck: "移除检查", dropAndVerify: "移除并运行检查", dropped: "已移除", droppedByExecutor: "由执行者本人移除",
+  dropCheckHelp: "从本任务中移除这项检查（对后续轮次同样有效），并重新运行其余检查。证据中会记录是谁移除的。",
+  checksInstead: "改用的检查命令，每行一条", checksInsteadHelp: "可不填。填写后会取代派发之后追加的检查。",
+  whenDropped: (status) => `移除时：${status}`,
+  droppedCount: (n) => `已移除 ${n} 项`,
+  newFailures: (n) => `${n} 个新的失败`,
   verify: "运行检查", verifyHelp: "记录文件的当前状态，并对其运行检查。不会启动智能体。", moreChecks: "额外的检查命令，每行一条",
 
   request: { plan: "此任务在等待计划", question: "智能体有一个问题", approval: "智能体请求使用" },
