@@ -63,15 +63,15 @@ func TestWhatTheAgentTookAwayIsNoFaultOfTheCheck(t *testing.T) {
 			m.configure("", settings, "")
 			tk.Write(t, m.project, tk.Files{"lint.sh": "#!/bin/sh\n", "web/x": "", "Makefile": "style:\n\ttrue\n"})
 			run := m.run(facts.Finished, "--auto-fix", "--max-rounds=2", "rm -rf lint.sh web; echo 'other:' >Makefile; echo $DEPUTY_ROUND >a.txt",
-				"--check=./lint.sh", "--check=cd web && true", "--check=make style", "--check=make stlye", "--check=cd nowhere && true")
+				"--check=./lint.sh", "--check=cd web && true", "--check=make style", "--check=make styel", "--check=cd nowhere && true")
 			tk.Equal(t, "checks", m.faults(run.RunID), "failed failed failed faulty faulty")
 			tk.Equal(t, "round", run.Round, 2)
-			tk.Contains(t, run.Next, "did not pass", "`make stlye`, `cd nowhere && true` the fault is in the check")
+			tk.Contains(t, run.Next, "did not pass", "`make styel`, `cd nowhere && true` the fault is in the check")
 
 			toMend, setAside, _ := strings.Cut(m.deputy("evidence", run.RunID, "--part=brief"), "## Checks that are not yours to mend")
 			tk.Contains(t, toMend, "`make style`: failed")
-			tk.Lacks(t, toMend, "stlye", "nowhere")
-			tk.Contains(t, setAside, "make stlye")
+			tk.Lacks(t, toMend, "styel", "nowhere")
+			tk.Contains(t, setAside, "make styel")
 		})
 	}
 }

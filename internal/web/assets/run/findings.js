@@ -43,7 +43,7 @@ function checkRow({ run, round }, check) {
     check.reason && el("p", "quiet", check.reason),
     // Where tests failed, their own messages say more than the last lines do.
     check.output && tone !== "good" && !check.tests?.failed && scrollingText("output", check.output.trimEnd()),
-    droppable && el("p", "", el("button", { onclick: () => dropCheck(run, check) }, t.dropCheck))));
+    droppable && el("p", "item-action", el("button", { onclick: () => dropCheck(run, check) }, t.dropCheck))));
 }
 
 /** @param {api.DroppedCheck} dropped */
