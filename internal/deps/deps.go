@@ -48,7 +48,7 @@ type Install struct {
 	Dir       string // from the top: "" or "web/"
 	From      string // the lock file or manifest, from the top
 	Why       string // a short clause for a note, such as "node_modules is missing"
-	Required  bool   // the project's main dependencies are absent, so a failure stops the run
+	Required  bool   // the project's main dependencies are absent, so a failure stops the run; never with ForChange
 	ForChange bool   // the agent's change calls for it, so a failure is the agent's
 }
 
@@ -72,6 +72,7 @@ type project struct {
 	tool    string // the program that command needs on PATH
 	command string // empty if nothing is to be done, or nothing can be
 	note    string
+	inUse   bool // it has a lock file, and the user has installed it at some time
 	main    bool // its lock file is the nearest at or above Tree.Dir
 
 	// covers reports whether command also installs for the manifest in another folder.
@@ -91,9 +92,7 @@ type language struct {
 // Plan returns what to install, in order. Each note says what is missing but will not be installed.
 func Plan(t Tree) (installs []Install, notes []string) {
 	projects := slices.Concat(t.projects(javaScript), t.projects(python))
-	userHasSome := slices.ContainsFunc(projects, func(p project) bool {
-		return p.state == matching || p.state == stale
-	})
+	userHasSome := slices.ContainsFunc(projects, func(p project) bool { return p.inUse })
 	hasCore := slices.ContainsFunc(projects, func(p project) bool {
 		return p.state != unneeded && !t.inFolder(p.dir, sideFolders)
 	})

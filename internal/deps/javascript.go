@@ -47,7 +47,7 @@ var (
 		locks:    "npm-shrinkwrap.json package-lock.json",
 		record:   npmRecord,
 		install:  "npm ci",
-		update:   "npm install --no-save --no-audit --no-fund",
+		update:   "rm -f node_modules/" + npmRecord + " && npm install --no-save --no-audit --no-fund", // npm trusts a wrong record
 		exact:    "npm ci",
 		unlocked: "npm install --no-package-lock --no-audit --no-fund",
 		mismatch: npmMismatch,
@@ -137,7 +137,7 @@ func lockedJavaScript(t *Tree, dir string) project {
 	}
 	m := w.choose(managers)
 	lock := lockOf[m.tool]
-	p := project{dir: dir, from: lock, tool: m.tool, covers: w.covers}
+	p := project{dir: dir, from: lock, tool: m.tool, covers: w.covers, inUse: w.hasPackages(m)}
 
 	edited := w.editedManifest()
 	if edited != "" && !t.recorded(lock) {
@@ -153,7 +153,7 @@ func lockedJavaScript(t *Tree, dir string) project {
 		p.state = changed
 		p.why = "the agent changed " + edited
 		p.command = w.preparation(m, lock) + m.exact
-	case w.hasPackages(m):
+	case p.inUse:
 		p.state = matching
 		if name := m.mismatch(w, t.read(lock)); name != "" {
 			p.state = stale

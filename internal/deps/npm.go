@@ -15,32 +15,33 @@ func npmMismatch(w nodeWorkspace, lock string) string {
 	}
 	record := w.read(w.dir + "node_modules/" + npmRecord)
 	installed := maps.Collect(npmEntries(record))
+	direct := map[string]bool{}
+	for _, dir := range w.members() {
+		for name := range w.manifestOf(dir).needed() {
+			direct["node_modules/"+name] = true
+			direct[dir[len(w.dir):]+"node_modules/"+name] = true
+		}
+	}
+
 	for folder, wanted := range npmEntries(lock) {
 		got, listed := installed[folder]
-		if got == wanted {
-			continue
+		var matches bool
+		switch {
+		case got == wanted && !direct[folder]:
+			matches = true
+		case listed && got.field("version") == wanted.field("version") && !got.hasSourceOf(wanted):
+			matches = false
+		case !listed && record != "" && wanted.mayBeLeftOut():
+			matches = true
+		default:
+			// The record misses what other tools install, and --package-lock-only updates it without installing.
+			matches = wanted.isAt(w, w.dir+folder)
 		}
-		if !npmHas(w, folder, wanted, got, listed, record != "") {
+		if !matches {
 			return strings.TrimPrefix(folder, "node_modules/")
 		}
 	}
 	return ""
-}
-
-// npmHas reports whether the package in a folder is the wanted one, or may be left out.
-func npmHas(w nodeWorkspace, folder string, wanted, got npmEntry, listed, hasRecord bool) bool {
-	if hasRecord && !listed && wanted.mayBeLeftOut() {
-		return true
-	}
-	version := wanted.field("version")
-	if listed && got.field("version") == version {
-		return sameOrUnknown(got.commit(), wanted.commit()) && sameOrUnknown(got.checksum(), wanted.checksum())
-	}
-	// The record is silent about what another tool installed.
-	if !w.exists(w.dir + folder) {
-		return wanted.mayBeLeftOut()
-	}
-	return sameOrUnknown(version, w.versionAt(w.dir+folder))
 }
 
 func sameOrUnknown(a, b string) bool { return a == b || a == "" || b == "" }
@@ -101,6 +102,18 @@ func (e npmEntry) mayBeLeftOut() bool {
 	return slices.ContainsFunc([]string{"optional", "devOptional", "peer", "inBundle", "extraneous"}, func(flag string) bool {
 		return e.field(flag) == "true"
 	})
+}
+
+// isAt reports whether the package is in a folder, or may be missing from it.
+func (e npmEntry) isAt(w nodeWorkspace, folder string) bool {
+	if version := w.versionAt(folder); version != "" {
+		return sameOrUnknown(version, e.field("version"))
+	}
+	return e.mayBeLeftOut() || w.exists(folder)
+}
+
+func (e npmEntry) hasSourceOf(other npmEntry) bool {
+	return sameOrUnknown(e.commit(), other.commit()) && sameOrUnknown(e.checksum(), other.checksum())
 }
 
 // commit is set for a package from git.

@@ -63,7 +63,8 @@ type nodeWorkspace struct {
 	*Tree
 	dir      string
 	manifest packageJSON
-	covers   func(dir string) bool
+	isMember func(dir string) bool
+	covers   func(dir string) bool // the members, and the folders that it depends on
 }
 
 func (t *Tree) nodeWorkspace(dir string) nodeWorkspace {
@@ -79,12 +80,13 @@ func (t *Tree) nodeWorkspace(dir string) nodeWorkspace {
 	_ = yaml.Unmarshal([]byte(t.read(dir+"pnpm-workspace.yaml")), &pnpm)
 
 	patterns := slices.Concat(list.Workspaces, object.Workspaces.Packages, pnpm.Packages)
+	isMember := workspace(dir, patterns)
 	for _, wanted := range manifest.needed() {
 		if folder, isLocal := strings.CutPrefix(wanted, "file:"); isLocal {
 			patterns = append(patterns, folder)
 		}
 	}
-	return nodeWorkspace{Tree: t, dir: dir, manifest: manifest, covers: workspace(dir, patterns)}
+	return nodeWorkspace{Tree: t, dir: dir, manifest: manifest, isMember: isMember, covers: workspace(dir, patterns)}
 }
 
 // members returns the folders of the workspace, its own first.
@@ -92,7 +94,7 @@ func (w nodeWorkspace) members() []string {
 	dirs := []string{w.dir}
 	for _, file := range w.Paths {
 		dir, name := path.Split(file)
-		if name == "package.json" && dir != w.dir && w.covers(dir) && !strings.Contains(dir, "node_modules/") {
+		if name == "package.json" && dir != w.dir && w.isMember(dir) && !strings.Contains(dir, "node_modules/") {
 			dirs = append(dirs, dir)
 		}
 	}

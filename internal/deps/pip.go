@@ -57,6 +57,13 @@ func unlockedPython(t *Tree, dir string) project {
 			p.from, dir)
 		return p
 	}
+	// pip would fetch a stranger's package of the same name in place of one with its own source.
+	tools := parsePyproject(t.read(dir + "pyproject.toml")).Tool
+	if tools.Uv.Sources != nil || tools.Poetry.Dependencies != nil {
+		p.note = fmt.Sprintf("The agent changed %s, but only uv or Poetry can install from this project: commit a lock file, or set `setup`.", p.from)
+		return p
+	}
+
 	interpreter, _ := filepath.Rel(path.Join(t.Root, dir), path.Join(env.path, "bin/python"))
 	install := quote(interpreter) + " -m pip install --no-input --disable-pip-version-check"
 	uninstall := quote(interpreter) + " -m pip uninstall --yes"

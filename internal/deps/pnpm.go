@@ -18,14 +18,15 @@ func pnpmMismatch(w nodeWorkspace, lock string) string {
 	if record == "" {
 		return w.missingDependency()
 	}
+	// With --filter, the record lacks the members that the user left out.
+	filtered := strings.Contains(w.read(w.dir+"node_modules/.pnpm-workspace-state-v1.json"), `"filteredInstall": true`)
 	installed := maps.Collect(pnpmEntries(record))
 	for key, wanted := range pnpmEntries(lock) {
 		got, listed := installed[key]
 		switch {
 		case got == wanted:
 		case key.section == "importers":
-			// With --filter, pnpm leaves out the members that it did not install.
-			if listed || w.exists(w.dir+key.name+"/node_modules") {
+			if listed || !filtered {
 				return "what " + path.Join(w.dir, key.name, "package.json") + " needs"
 			}
 		case text.Among(key.section, "dependencies devDependencies"): // before version 9

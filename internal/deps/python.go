@@ -51,6 +51,7 @@ func lockedPython(t *Tree, dir string) project {
 	// An activated environment may be the project's although the tool would not install there.
 	active := t.activeVenv()
 	usesActive := !tool.env.exists() && active.exists() && tool.lock.isUsedIn(active)
+	p.inUse = tool.env.exists() || usesActive
 
 	switch {
 	case edited != "":

@@ -162,7 +162,7 @@ func berryMismatch(w nodeWorkspace, lock string) string {
 			if next == nil && len(byName[name]) == 1 {
 				next = byName[name][0] // by "resolutions"
 			}
-			if next != nil && !next.conditional && !seen[next] && name != "fsevents" {
+			if next != nil && !next.conditional && !seen[next] {
 				seen[next] = true
 				queue = append(queue, next)
 			}
@@ -215,23 +215,19 @@ func (w nodeWorkspace) pnpData() string {
 	return w.read(w.dir + ".pnp.cjs")
 }
 
-// hasPnP reports whether Plug'n'Play is set up. Its table may be committed while the archives that it names are not.
+// hasPnP reports whether Plug'n'Play is set up. Its table may be committed while the packages that it names are not.
 func (w nodeWorkspace) hasPnP() bool {
 	data := w.pnpData()
-	// The first archive, and the first package that had to be unpacked, stand for the rest.
-	for _, kind := range []string{".zip/", "/unplugged/"} {
-		start := strings.Index(data, kind)
-		if start < 0 {
-			continue
-		}
-		location := data[strings.LastIndexByte(data[:start], '"')+1 : start+len(kind)]
-		if !strings.HasPrefix(location, ".") || strings.Contains(location, "__virtual__") {
-			continue
-		}
-		files, name, _ := w.locate(path.Join(w.Root, w.dir, location))
-		if _, err := fs.Stat(files, name); err != nil {
-			return false
-		}
+	if strings.Contains(data, `"./.yarn/unplugged/`) && !w.exists(w.dir+".yarn/install-state.gz") {
+		return false // only an install unpacks them
 	}
-	return data != ""
+	before, _, hasArchives := strings.Cut(data, ".zip/node_modules/")
+	if !hasArchives {
+		return data != ""
+	}
+	// The first archive stands for the rest.
+	archive := before[strings.LastIndexByte(before, '"')+1:] + ".zip"
+	files, name, _ := w.locate(path.Join(w.Root, w.dir, archive))
+	_, err := fs.Stat(files, name)
+	return err == nil || strings.Contains(archive, "__virtual__")
 }
