@@ -27,10 +27,14 @@ func (s *Service) findDiff(run Run, n int, w *work, req api.EvidenceRequest) (ro
 		return dir, diff, api.Errorf(api.NotFound, "the run's diff was deleted from %s", dir)
 	case req.Part == api.PartRoundDiff && dir.Round() != s.roundDir(run, n): // its agent never started
 		return dir, round.Diff{}, nil
-	case req.Part == api.PartRoundDiff && fsutil.Exists(dir.Path(round.RoundDiff.Patch)):
+	case req.Part == api.PartRoundDiff && hasRoundDiff(dir):
 		diff = round.RoundDiff
 	}
 	return dir, diff, nil
+}
+
+func hasRoundDiff(dir round.Dir) bool {
+	return fsutil.Exists(dir.Path(round.RoundDiff.Patch)) || fsutil.Exists(dir.Path(round.RoundDiff.Index))
 }
 
 // openDiff returns a round's patch as it is stored, or its parts for one file or folder.
@@ -38,6 +42,9 @@ func (s *Service) openDiff(run Run, n int, w *work, req api.EvidenceRequest) (te
 	dir, diff, err := s.findDiff(run, n, w, req)
 	if err != nil || diff == (round.Diff{}) {
 		return textOf(""), err
+	}
+	if err := s.mendDiff(s.ctx, run, dir, diff, w.result().Changes); err != nil {
+		return textFile{}, err
 	}
 	patch, err := openText(dir.Path(diff.Patch))
 	if err != nil {

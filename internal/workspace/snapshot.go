@@ -136,6 +136,9 @@ func (w *Workspace) listForBase(ctx context.Context, top *repo) (all listing, re
 }
 
 func (w *Workspace) retry(attempt func() error) error {
+	if err := removeDamagedIndex(w.index()); err != nil {
+		return err
+	}
 	for n := 1; ; n++ {
 		if err := fsutil.RemoveFile(w.index() + ".lock"); err != nil {
 			return err
