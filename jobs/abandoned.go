@@ -42,7 +42,11 @@ func (p *pass) overdue(id string) (run Run, why string, err error) {
 		}
 		return run, why, nil
 	}
-	if len(p.runningCommands(run)) > 0 {
+	running, err := p.runningCommands(run)
+	if err != nil {
+		return run, "", err
+	}
+	if len(running) > 0 {
 		p.reaping.touch(run)
 		return run, "", nil
 	}

@@ -59,7 +59,11 @@ func (s *Service) Cancel(ctx context.Context, req api.CancelRequest) (api.Run, e
 		return api.Run{}, err
 	}
 	if only != "" {
-		stopping := slices.DeleteFunc(s.runningCommands(run), func(dir round.Dir) bool { return dir != only })
+		running, err := s.runningCommands(run)
+		if err != nil {
+			return api.Run{}, err
+		}
+		stopping := slices.DeleteFunc(running, func(dir round.Dir) bool { return dir != only })
 		return s.view(run), command.End(ctx, stopping, strings.TrimSuffix("cancelled by "+by+": "+why, ": "), endingTime)
 	}
 	s.insist(ctx, run)

@@ -22,7 +22,7 @@ func (s *Service) schedule() {
 }
 
 // start follows a step until it is done. It keeps trying while the store fails,
-// as on a full disk, since giving up would leave the run unfinished for good.
+// as on a full disk, or while an error may pass, since giving up would leave the run unfinished for good.
 func (s *Service) start(t *ticket) {
 	t.launched.Store(int64(awake.Now()))
 	s.carriers.Go(func() {
@@ -47,7 +47,11 @@ func (s *Service) start(t *ticket) {
 
 // outlastSurvivors keeps a step's folder from the next executor while a process that could not be ended may write there.
 func (s *Service) outlastSurvivors(t *ticket) {
-	status, _ := round.In(s.home.RunDir(t.id), t.step).Status() // an unreadable one names none
+	dir := round.In(s.home.RunDir(t.id), t.step)
+	status, err := dir.Status() // a damaged one names none
+	for fsutil.IsPassing(err) && s.ctx.Err() == nil {
+		status, err = dir.Status() // which pauses before it fails
+	}
 	for slices.ContainsFunc(status.Lingering, proc.Survivor.Alive) && s.ctx.Err() == nil {
 		t.salvaging.Store(false)
 		t.lingering.Store(true)
@@ -87,14 +91,19 @@ func (s *Service) carry(t *ticket) error {
 			lock.Close()
 			return s.conclude(run, status, err)
 		}
-		if dir.Open() && !held {
+		open, err := dir.ReadOpen()
+		if err != nil {
+			lock.Close()
+			return err
+		}
+		if open && !held {
 			if err := s.hold(t, run, status); err != nil {
 				lock.Close()
 				return err
 			}
 			held, launches = true, 0
 		}
-		t.salvaging.Store(dir.Started() && !dir.Open())
+		t.salvaging.Store(dir.Started() && !open)
 		reap, err = s.launch(t, lock, launches)
 		lock.Close()
 		if err != nil {

@@ -102,12 +102,16 @@ func (s *Service) commandInRun(ctx context.Context, req api.RunCommandRequest, r
 }
 
 func (s *Service) admitCommand(run Run, command string) error {
+	running, err := s.runningCommands(run)
+	if err != nil {
+		return err
+	}
 	switch _, err := s.environmentsOf(run); {
 	case err != nil:
 		return err
 	case run.ReadOnly && run.Occupies != "":
 		return api.Errorf(api.Conflict, "a read_only run in place takes no commands; call run_command with project instead")
-	case len(s.runningCommands(run)) >= maxCommandsAtOnce:
+	case len(running) >= maxCommandsAtOnce:
 		return api.Errorf(api.Limit, "the run has %d commands running; wait for one, or call cancel with its command_id", maxCommandsAtOnce)
 	}
 	c, project, _, err := s.settingsFor(run)

@@ -22,12 +22,20 @@ func (s *Service) commandDir(run Run, id string) round.Dir {
 	return command.In(s.home.RunDir(run.ID), id)
 }
 
-func (s *Service) commandDirs(run Run) []round.Dir { return command.All(s.home.RunDir(run.ID)) }
+func (s *Service) commandDirs(run Run) ([]round.Dir, error) {
+	return command.All(s.home.RunDir(run.ID))
+}
 
-func (s *Service) runningCommands(run Run) []round.Dir { return command.Running(s.home.RunDir(run.ID)) }
+func (s *Service) runningCommands(run Run) ([]round.Dir, error) {
+	return command.Running(s.home.RunDir(run.ID))
+}
 
 func (s *Service) findCommand(run Run, id string) (round.Dir, error) {
-	if id == run.Question || slices.ContainsFunc(s.commandDirs(run), func(dir round.Dir) bool { return command.ID(dir) == id }) {
+	dirs, err := s.commandDirs(run)
+	if err != nil {
+		return "", err
+	}
+	if id == run.Question || slices.ContainsFunc(dirs, func(dir round.Dir) bool { return command.ID(dir) == id }) {
 		return s.commandDir(run, id), nil
 	}
 	return "", api.Errorf(api.NotFound, "the run has no command %s; give the command_id that run_command returned, or see evidence with part history", text.Quote(id))

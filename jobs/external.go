@@ -3,7 +3,6 @@ package jobs
 import (
 	"cmp"
 	"context"
-	"os"
 	"time"
 
 	"github.com/deputy/deputy/brief"
@@ -118,7 +117,11 @@ func (s *Service) hold(t *ticket, run Run, prepared round.Status) error {
 	if err := cmp.Or(err, s.ctx.Err()); err != nil {
 		return err
 	}
-	if err := command.End(s.ctx, s.runningCommands(run), "stopped, because its round ended", endingTime); err != nil {
+	running, err := s.runningCommands(run)
+	if err != nil {
+		return err
+	}
+	if err := command.End(s.ctx, running, "stopped, because its round ended", endingTime); err != nil {
 		return err
 	}
 	return s.writeClosing(run)
@@ -173,9 +176,14 @@ func (s *Service) occupant(run Run) *Run {
 func (s *Service) finishExternal(run Run, request event, claim string) (func(*Run) bool, error) {
 	end := closing{Ending: round.Ending{State: facts.Finished}, Claim: claim}
 	request.Kind = kindVerify
-	switch running := s.runningCommands(run); {
+	switch running, err := s.runningCommands(run); {
+	case err != nil:
+		return nil, err
 	case run.State.Done():
-		earlier, _ := os.ReadFile(s.roundDir(run, run.Round).Path(round.ClaimFile)) // it may have made none
+		earlier, err := fsutil.ReadFile(s.roundDir(run, run.Round).Path(round.ClaimFile))
+		if fsutil.IsPassing(err) { // otherwise it has made none
+			return nil, err
+		}
 		end.Claim = cmp.Or(claim, string(earlier))
 		return func(r *Run) bool { return r.reopen(request, &end) }, run.mayGoOn()
 	case run.State == facts.Waiting:

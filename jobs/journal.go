@@ -122,7 +122,7 @@ func (d *delivery) resolve(ctx context.Context, j journal) (finished bool, stuck
 
 // recoverDeliveries runs before any run starts. A journal that cannot be dealt with stays for the next try.
 func (s *Service) recoverDeliveries() {
-	entries, _ := os.ReadDir(s.home.Journals()) // there is no folder before the first apply
+	entries, _ := fsutil.ReadDir(s.home.Journals()) // there is no folder before the first apply
 	for _, entry := range entries {
 		id, isJournal := strings.CutSuffix(entry.Name(), journalSuffix)
 		if !isJournal {

@@ -49,8 +49,13 @@ func (s *Service) launch(t *ticket, lock *os.File, earlier int) (reap func(), er
 
 // instruct writes the orders that a step still lacks, and returns the environments that its next supervisor needs.
 func (s *Service) instruct(t *ticket, run Run) (envs round.Environments, err error) {
-	switch dir := s.stepDir(run); {
-	case dir.Open():
+	dir := s.stepDir(run)
+	open, err := dir.ReadOpen()
+	if err != nil {
+		return envs, err
+	}
+	switch {
+	case open:
 		if envs, err = s.environmentsFor(t, run); run.ending().State != facts.Finished { // only checks need them
 			err = nil
 		}
@@ -73,16 +78,23 @@ func (s *Service) environmentsFor(t *ticket, run Run) (round.Environments, error
 	return s.environmentsOf(run)
 }
 
-// abandon ends a run for which no supervisor can be had.
+// abandon ends a run for which no supervisor can be had. If the cause may pass, it returns that instead.
 func (s *Service) abandon(run Run, cause error) error {
+	if fsutil.IsPassing(cause) {
+		return cause
+	}
 	dir := s.stepDir(run)
 	if fsutil.IsFull(cause) || (errors.Is(cause, errNoSupervisor) && fsutil.NearlyFull(s.home.State)) {
 		return errors.Join(cause, syscall.ENOSPC) // it is tried again until there is room
 	}
-	for _, marked := range append(s.runningCommands(run), dir) {
+	commands, err := s.runningCommands(run)
+	if err != nil {
+		return err
+	}
+	for _, marked := range append(commands, dir) {
 		proc.EndMarked(string(marked))
 	}
-	_, err := s.updateStep(run, func(r *Run) bool {
+	_, err = s.updateStep(run, func(r *Run) bool {
 		state := facts.Failed
 		if dir.Started() || r.State != facts.Preparing {
 			state = facts.Lost

@@ -94,7 +94,7 @@ func (r *Run) finishStep(status round.Status) {
 		r.UnrecordedSince = time.Time{}
 	case verified:
 		r.Result, r.Folder, r.Drift = r.Unverified.Result, r.Unverified.Folder, r.Unverified.Drift
-		if r.VerifyError = strings.Join(status.Caveats, " "); r.CancelReason == "" {
+		if r.VerifyError = text.Abridge(strings.Join(status.Caveats, " "), 5*round.MaxNote); r.CancelReason == "" {
 			r.CheckStatus, r.FaultyChecks = facts.CheckError, false
 		}
 	case r.DiffIncomplete || !r.UnrecordedSince.IsZero():

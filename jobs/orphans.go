@@ -2,6 +2,7 @@ package jobs
 
 import (
 	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"time"
@@ -38,7 +39,10 @@ func (p *pass) removeOrphans() {
 // mayBeWanted holds an orphan back while it is at work. If an agent has worked in it, that is
 // for keep from when it is first seen, in which time the owner may put the right database back.
 func (p *pass) mayBeWanted(id string) bool {
-	steps, _ := os.ReadDir(p.home.RunDir(id))
+	steps, err := os.ReadDir(p.home.RunDir(id))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) { // then nobody knows what it holds
+		return true
+	}
 	var worked bool
 	for _, step := range steps {
 		dir := round.In(p.home.RunDir(id), step.Name())

@@ -43,10 +43,14 @@ func (s *Service) takeUp(run Run) {
 // writeOff ends the runs that a backup caught unfinished. Even a queued one may have run since.
 func (s *Service) writeOff(runs []Run) error {
 	for _, run := range runs {
-		for _, dir := range append(s.commandDirs(run), s.stepDir(run)) {
+		commands, err := s.commandDirs(run)
+		if err != nil {
+			return err
+		}
+		for _, dir := range append(commands, s.stepDir(run)) {
 			proc.EndMarked(string(dir))
 		}
-		_, err := s.update(run.ID, func(r *Run) bool {
+		_, err = s.update(run.ID, func(r *Run) bool {
 			if r.Unverified == nil { // in place, whatever was written since may be the user's
 				r.UnrecordedSince = cmp.Or(r.UnrecordedSince, r.TouchedAt)
 			}

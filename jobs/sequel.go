@@ -1,12 +1,12 @@
 package jobs
 
 import (
-	"os"
 	"slices"
 	"strings"
 
 	"github.com/deputy/deputy/internal/facts"
 	"github.com/deputy/deputy/internal/feedback"
+	"github.com/deputy/deputy/internal/fsutil"
 	"github.com/deputy/deputy/internal/round"
 )
 
@@ -67,7 +67,10 @@ func (s *Service) prompts(run Run, o order) (whole, resumed string, err error) {
 	}
 	in := feedback.Input{MaxRounds: run.MaxRounds, ReadOnly: run.ReadOnly, Checks: o.Brief.Checks}
 	for i, w := range run.Earlier {
-		claim, _ := os.ReadFile(s.roundDir(run, i+1).Path(round.ClaimFile)) // it may have made none
+		claim, err := fsutil.ReadFile(s.roundDir(run, i+1).Path(round.ClaimFile))
+		if fsutil.IsPassing(err) { // otherwise it has made none
+			return "", "", err
+		}
 		in.Rounds = append(in.Rounds, feedback.Round{Agent: w.Agent, State: w.State, Reason: w.Reason, Claim: string(claim), Verdict: w.Verdict})
 	}
 	for _, e := range events {

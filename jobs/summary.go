@@ -37,6 +37,7 @@ func (s *Service) summarize(e *api.Evidence, run Run, w *work, cursor string, bl
 	if e.Findings = found; blind != nil {
 		found.Notes = append(found.Notes, text.Line("It is unknown whether the files have changed since: "+blind.Error(), round.MaxNote))
 	}
+	found.Notes = fitNotes(found.Notes)
 	if cursor != "" { // to leave room for the longest item
 		found.Notes, found.Verdict, found.Reason = nil, nil, ""
 	}

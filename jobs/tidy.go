@@ -128,12 +128,15 @@ func (p *pass) mayRemoveWorkspace(run Run) bool {
 }
 
 func (p *pass) removeLogs(run Run) (err error) {
-	dirs := p.commandDirs(run)
+	dirs, err := p.commandDirs(run)
+	if err != nil {
+		return err
+	}
 	for n := 1; n <= run.Round; n++ {
 		dirs = append(dirs, p.roundDir(run, n))
 	}
 	for _, dir := range dirs {
-		entries, _ := os.ReadDir(string(dir)) // a round that never started has no folder
+		entries, _ := fsutil.ReadDir(string(dir)) // a round that never started has no folder
 		for _, entry := range entries {
 			if logfile.IsPart(entry.Name()) {
 				err = errors.Join(err, os.Remove(dir.Path(entry.Name())))

@@ -8,9 +8,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -40,22 +38,37 @@ func ID(dir round.Dir) string {
 }
 
 // All returns a run's commands, but none whose folder is still being filled.
-func All(runDir string) (dirs []round.Dir) {
-	entries, _ := os.ReadDir(runDir) // a run that never started has none
+// Its only errors are passing ones: a run that never started has no folder, and no commands.
+func All(runDir string) (dirs []round.Dir, err error) {
+	entries, err := fsutil.ReadDir(runDir)
+	if fsutil.IsPassing(err) {
+		return nil, err
+	}
 	for _, entry := range entries {
 		if dir := round.In(runDir, entry.Name()); dir.IsCommand() && fsutil.Exists(dir.Path(round.SpecFile)) {
 			dirs = append(dirs, dir)
 		}
 	}
-	return dirs
+	return dirs, nil
 }
 
 // Running returns those of All that have not ended.
-func Running(runDir string) []round.Dir {
-	return slices.DeleteFunc(All(runDir), func(dir round.Dir) bool {
+func Running(runDir string) (running []round.Dir, err error) {
+	all, err := All(runDir)
+	if err != nil {
+		return nil, err
+	}
+	for _, dir := range all {
 		status, err := statusOf(dir)
-		return status.State.Done() || (err != nil && !dir.Supervised())
-	})
+		if fsutil.IsPassing(err) {
+			return nil, err
+		}
+		ended := status.State.Done() || (err != nil && !dir.Supervised())
+		if !ended {
+			running = append(running, dir)
+		}
+	}
+	return running, nil
 }
 
 // Start launches a command's supervisor, unless one lives or has started the command.

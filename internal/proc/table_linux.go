@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/deputy/deputy/internal/fsutil"
 )
 
 // Executable returns a path that starts this very program, even after its
@@ -17,7 +19,7 @@ func Executable() (string, error) { return "/proc/self/exe", nil }
 func adoptOrphans() bool { return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) == nil }
 
 func processTable() []entry {
-	dirs, _ := os.ReadDir("/proc")
+	dirs, _ := fsutil.ReadDir("/proc")
 	var table []entry
 	for _, dir := range dirs {
 		if pid, err := strconv.Atoi(dir.Name()); err == nil {
@@ -31,7 +33,7 @@ func processTable() []entry {
 
 // statOf returns a process's name, which may itself hold ") ", and the fields of proc_pid_stat(5) after it.
 func statOf(pid int) (name string, fields []string) {
-	stat, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat") // it may have ended
+	stat, _ := fsutil.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat") // it may have ended
 	open, end := bytes.IndexByte(stat, '('), bytes.LastIndexByte(stat, ')')
 	if open < 0 || end < open {
 		return "", nil
@@ -53,7 +55,7 @@ func lookUp(pid int) (e entry, alive bool) {
 }
 
 func variable(pid int, name string) string {
-	env, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/environ") // another user's is not ours
+	env, _ := fsutil.ReadFile("/proc/" + strconv.Itoa(pid) + "/environ") // another user's is not ours
 	return valueIn(env, name)
 }
 
@@ -76,9 +78,9 @@ func descendants() (found []process, listed bool) {
 // Children returns those of a process, or none if it has ended.
 func Children(parent int) (pids []int) {
 	tasks := "/proc/" + strconv.Itoa(parent) + "/task/"
-	threads, _ := os.ReadDir(tasks)
+	threads, _ := fsutil.ReadDir(tasks)
 	for _, thread := range threads {
-		children, _ := os.ReadFile(tasks + thread.Name() + "/children")
+		children, _ := fsutil.ReadFile(tasks + thread.Name() + "/children")
 		for child := range strings.FieldsSeq(string(children)) {
 			pid, _ := strconv.Atoi(child)
 			pids = append(pids, pid)

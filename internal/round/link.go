@@ -20,14 +20,14 @@ import (
 // TryLock takes the round's lock. It fails with fsutil.ErrLocked while a supervisor lives.
 func (d Dir) TryLock() (*os.File, error) { return fsutil.TryLock(d.Path("lock")) }
 
-// Supervised reports whether a supervisor lives, or is being launched.
+// Supervised reports whether a supervisor lives, or is being launched. If that cannot be told now, one may.
 func (d Dir) Supervised() bool {
 	if !fsutil.Exists(d.Path("lock")) { // trying would make the file
 		return false
 	}
 	lock, err := d.TryLock()
 	lock.Close()
-	return errors.Is(err, fsutil.ErrLocked)
+	return errors.Is(err, fsutil.ErrLocked) || fsutil.IsPassing(err)
 }
 
 // OpenBell opens the supervisor's end of the bell, to be handed over with the lock.
@@ -103,7 +103,7 @@ func (d Dir) OnKnock(answer func(), cancel func(reason string)) error {
 		return err
 	}
 	look := func() {
-		if reason, err := os.ReadFile(d.Path("cancel")); err == nil {
+		if reason, err := fsutil.ReadFile(d.Path("cancel")); err == nil {
 			cancel(string(reason))
 		}
 	}

@@ -185,7 +185,7 @@ func WriteJSON(path string, value any) error {
 
 // ReadJSON reads what WriteJSON stored.
 func ReadJSON(path string, value any) error {
-	data, err := os.ReadFile(path)
+	data, err := fsutil.ReadFile(path)
 	if err != nil {
 		return err
 	}

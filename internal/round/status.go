@@ -5,14 +5,8 @@ import (
 	"time"
 
 	"github.com/deputy/deputy/internal/facts"
+	"github.com/deputy/deputy/internal/fsutil"
 	"github.com/deputy/deputy/internal/proc"
-	"github.com/deputy/deputy/internal/text"
-)
-
-const (
-	// MaxNote is the length of a note.
-	MaxNote  = 600
-	maxNotes = 5
 )
 
 // Status is what the supervisor has found out.
@@ -47,29 +41,31 @@ type Status struct {
 	AgentFolder string `json:"agent_folder,omitempty"`
 }
 
-// Note adds to Notes.
-func (s *Status) Note(note string) { s.Notes = withNote(s.Notes, note) }
-
-// Caveat adds to Caveats.
-func (s *Status) Caveat(note string) { s.Caveats = withNote(s.Caveats, note) }
-
-func withNote(notes []string, note string) []string {
-	if note = text.Line(note, MaxNote); len(notes) < maxNotes && !slices.Contains(notes, note) {
-		return append(notes, note)
-	}
-	return notes
-}
-
-// Open reports whether this is an external round that has been opened, and that no supervisor has begun to close.
-func (d Dir) Open() bool {
+// ReadOpen reports whether this is an external round that has been opened, and that no supervisor has begun to close.
+// Its only errors are passing ones: a round with damaged files is not open.
+func (d Dir) ReadOpen() (bool, error) {
 	if !d.Started() {
-		return false
+		return false, nil
 	}
-	if spec, err := d.Spec(); err != nil || !spec.External {
-		return false
+	spec, err := d.Spec()
+	if fsutil.IsPassing(err) {
+		return false, err
+	}
+	external := err == nil && spec.External
+	if !external {
+		return false, nil
 	}
 	status, err := d.Status()
-	return err == nil && status.State == facts.Preparing
+	if fsutil.IsPassing(err) {
+		return false, err
+	}
+	return err == nil && status.State == facts.Preparing, nil
+}
+
+// Open is ReadOpen for a caller that cannot try again later.
+func (d Dir) Open() bool {
+	open, _ := d.ReadOpen()
+	return open
 }
 
 // RoundChanged reports whether this round's agent may have changed a file.

@@ -17,6 +17,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/deputy/deputy/internal/facts"
+	"github.com/deputy/deputy/internal/fsutil"
 	"github.com/deputy/deputy/internal/git"
 	"github.com/deputy/deputy/internal/text"
 )
@@ -144,7 +145,7 @@ func (r *recording) examine(file string) (present bool, obstacle string) {
 	full := filepath.Join(r.Root, file)
 	info, err := os.Lstat(full)
 	switch {
-	case errors.Is(err, fs.ErrPermission):
+	case errors.Is(err, fs.ErrPermission), errors.Is(err, unix.EIO), fsutil.IsPassing(err):
 		return true, facts.Unreadable
 	case err != nil, behindLink(r.Root, file):
 		return false, ""

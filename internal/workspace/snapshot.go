@@ -67,7 +67,10 @@ func (w *Workspace) listForResult(ctx context.Context, prefix string) (listing, 
 			found.files = append(found.files, file)
 		}
 	}
-	found.tracked = w.trackedNow(ctx, prefix)
+	found.tracked, err = w.trackedNow(ctx, prefix)
+	if err != nil {
+		return found, err
+	}
 	found.nested = slices.AppendSeq(found.nested, maps.Keys(w.Repos))
 	found.nested = slices.DeleteFunc(found.nested, func(other string) bool { return other == prefix || !strings.HasPrefix(other, prefix) })
 	return found, nil
@@ -76,14 +79,17 @@ func (w *Workspace) listForResult(ctx context.Context, prefix string) (listing, 
 // trackedNow lists what the agent's git tracks, ignored files that it added by
 // force included. Its index is read through deputy's git directory, and can
 // only bring more into view, so a missing or unreadable one is no error.
-func (w *Workspace) trackedNow(ctx context.Context, prefix string) []string {
+func (w *Workspace) trackedNow(ctx context.Context, prefix string) ([]string, error) {
 	g := w.git()
 	g.Index = filepath.Join(gitDirOf(filepath.Join(w.Root, prefix)), "index")
-	files, _ := g.List(ctx, "ls-files", "-z")
+	files, err := g.List(ctx, "ls-files", "-z")
+	if fsutil.IsPassing(err) {
+		return nil, err
+	}
 	for i := range files {
 		files[i] = prefix + files[i]
 	}
-	return slices.DeleteFunc(files, func(file string) bool { return !filepath.IsLocal(file) })
+	return slices.DeleteFunc(files, func(file string) bool { return !filepath.IsLocal(file) }), nil
 }
 
 // baseline records the files that git would, and fixes the ignore rules for
