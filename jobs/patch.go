@@ -47,7 +47,7 @@ func isWhole(dir round.Dir, diff round.Diff) (bool, error) {
 			return false, err
 		}
 		if err != nil {
-			return false, nil //nolint:nilerr // a line is damaged
+			return false, nil // a line is damaged
 		}
 		last = &record.Item
 	}
