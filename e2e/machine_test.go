@@ -44,6 +44,8 @@ type machine struct {
 	project string
 	env     []string
 	program string
+	// user is set if its commands run as another user than the tests.
+	user *syscall.Credential
 	// fleet is set if its commands and chats call a front.
 	fleet *testFleet
 	// supervisorsMayComplain is for tests in which a daemon dies while it launches one.
@@ -77,6 +79,10 @@ func setUpMachine(t *testing.T) *machine {
 func bareMachine(t *testing.T) *machine {
 	dir, err := os.MkdirTemp(scratch, "home")
 	tk.Check(t, err)
+	return machineAt(t, dir)
+}
+
+func machineAt(t *testing.T, dir string) *machine {
 	m := &machine{t: t, program: binary, home: dir, marks: filepath.Join(dir, "marks"), state: filepath.Join(dir, "deputy"), project: filepath.Join(dir, "shop")}
 	m.env = append([]string{
 		"HOME=" + dir, "DEPUTY_HOME=" + m.state, "PATH=" + dir + "/bin:" + filepath.Dir(binary) + ":/usr/bin:/bin", "LANG=C.UTF-8",
@@ -104,6 +110,7 @@ func (m *machine) configure(top, project, agents string) {
 	settings := fmt.Sprintf("%s\ndefault_agent: sh\nprojects:\n  shop:\n    path: ~/shop\n%s\nagents:\n  sh: {runner: command, command: [sh-agent]}\n%s\n",
 		top, indent(project, "    "), indent(agents, "  "))
 	tk.Check(m.t, fsutil.Write(filepath.Join(m.state, "config.yaml"), []byte(settings)))
+	m.handOver(filepath.Join(m.state, "config.yaml"))
 	if m.fleet != nil {
 		m.fleet.shareSettings(top)
 	}
@@ -121,6 +128,9 @@ func (m *machine) openGate() { tk.Write(m.t, m.home, tk.Files{"gate": ""}) }
 func (m *machine) command(program string, args ...string) *exec.Cmd {
 	cmd := exec.Command(program, args...)
 	cmd.Dir, cmd.Env = m.project, m.env
+	if m.user != nil {
+		cmd.SysProcAttr = &syscall.SysProcAttr{Credential: m.user}
+	}
 	return cmd
 }
 

@@ -1,0 +1,105 @@
+package e2e
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/deputy/deputy/internal/api"
+	"github.com/deputy/deputy/internal/facts"
+	tk "github.com/deputy/deputy/internal/testkit"
+)
+
+var realProjects = map[string]func(*developer) realProject{
+	"pnpm":             pnpmWorkspace,
+	"python":           editablePython,
+	"activated python": activatedPython,
+	"go":               goModule,
+	"cargo":            cargoPackage,
+}
+
+type parityCase struct {
+	project string
+	way     viewWay
+	kind    userKind
+	mode    workMode
+}
+
+// paritySample has every project, way, kind of user and mode.
+var paritySample = []parityCase{
+	{"pnpm", withOverlays, ordinaryUser, isolatedMode},
+	{"python", withOverlays, ordinaryUser, inPlaceMode},
+	{"activated python", withoutOverlays, ownKind(), isolatedMode},
+	{"go", withoutSandbox, ownKind(), inPlaceMode},
+	{"cargo", withOverlays, ownKind(), isolatedMode},
+}
+
+func parityCases() (cases []parityCase) {
+	if testing.Short() {
+		return paritySample
+	}
+	for _, project := range slices.Sorted(maps.Keys(realProjects)) {
+		for _, way := range []viewWay{withOverlays, withoutOverlays, withoutSandbox} {
+			for _, kind := range availableKinds() {
+				for _, mode := range workModes {
+					cases = append(cases, parityCase{project, way, kind, mode})
+				}
+			}
+		}
+	}
+	return cases
+}
+
+func TestARunSeesWhatTheUserSees(t *testing.T) {
+	t.Parallel()
+	for _, c := range parityCases() {
+		t.Run(fmt.Sprintf("%s,%s,%s,%s", c.project, c.way, c.kind, c.mode), func(t *testing.T) {
+			d := newDeveloper(t, c.way, c.kind)
+			project := realProjects[c.project](d)
+			passedAtHome := strings.Count(d.atHome(project.check), project.passMark)
+			tk.Equal(t, "several tests pass at home", passedAtHome > 1, true)
+			if c.mode == isolatedMode {
+				defer d.expectUntouched(d.belongings())
+			}
+
+			// The agent runs the tests too, and fails its run if they fail.
+			_, e := d.delegate(c.mode, project.check+"\necho more >>a.txt", project.check)
+			d.expectChecks(e, facts.CheckPassed)
+			tk.Equal(t, "the check on the base", e.Checks[0].BaseStatus, facts.CheckPassed)
+			tk.Equal(t, "the tests", e.Tests.TestCounts, facts.TestCounts{Passed: passedAtHome})
+			tk.Equal(t, "the tests that differ from the base", slices.Concat(e.Tests.Fixed, e.Tests.Added, e.Tests.Vanished), nil)
+			tk.Equal(t, "the changes", d.files(e.RunID), []string{"modified a.txt"})
+			tk.Equal(t, "the blockers", e.Blockers, nil)
+
+			run, e := d.delegate(c.mode, flipSign(project.source), project.check)
+			d.expectBreakageShows(project, e)
+			d.expectBreakageShows(project, d.verifyAgain(run.RunID))
+
+			if c.mode == inPlaceMode {
+				d.atHome("git checkout -q " + project.source)
+				d.backdate(project.source)
+				d.atHome(project.check)
+				// This agent builds, so the user's own products become those of the broken code.
+				run, e = d.delegate(c.mode, flipSign(project.source)+"if "+project.check+"; then exit 1; fi", project.check)
+				d.expectBreakageShows(project, e)
+				d.expectBreakageShows(project, d.verifyAgain(run.RunID))
+			}
+		})
+	}
+}
+
+var warnsOfCopies = regexp.MustCompile(`(?i)sandbox|\.venv|\bcop(y|ies)\b`)
+
+// expectBreakageShows wants a regression. With no sandbox, nothing keeps a path from
+// leading back to the user's folder, so there a note that says so will do.
+func (d *developer) expectBreakageShows(project realProject, e api.Evidence) {
+	d.t.Helper()
+	warned := slices.ContainsFunc(e.Notes, warnsOfCopies.MatchString)
+	if d.way == withoutSandbox && project.namesItsFolder && warned {
+		return
+	}
+	d.expectAddsRegressed(e)
+}
