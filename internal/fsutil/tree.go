@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"iter"
 	"os"
+	"path"
 	"path/filepath"
 	"strings"
 )
@@ -23,7 +24,7 @@ func RealPath(path string) string {
 	return path
 }
 
-// CopyFile copies a regular file with its permissions and modification time.
+// CopyFile copies a regular file with its permissions and modification time, as a clone where there are clones.
 func CopyFile(from, to string) error {
 	in, err := os.Open(from)
 	if err != nil {
@@ -37,6 +38,9 @@ func CopyFile(from, to string) error {
 	// Removing first keeps the write from going through a link at the target.
 	if err := RemoveFile(to); err != nil {
 		return err
+	}
+	if !copiesByCloning && Clone(from, to) == nil { // which keeps permissions and times
+		return nil
 	}
 	out, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, info.Mode().Perm())
 	if err != nil {
@@ -82,4 +86,20 @@ func FoldersAround(file string) iter.Seq[string] {
 			}
 		}
 	}
+}
+
+// BehindLink reports whether one of the folders on the way from root to file is a link, or no folder at all.
+func BehindLink(root, file string) bool {
+	for dir := path.Dir(file); dir != path.Dir(dir); dir = path.Dir(dir) {
+		if info, err := os.Lstat(filepath.Join(root, dir)); err == nil && !info.IsDir() {
+			return true
+		}
+	}
+	return false
+}
+
+// IsFolder reports whether there is a folder at a path below root, with no link on the way.
+func IsFolder(root, place string) bool {
+	info, err := os.Lstat(filepath.Join(root, place))
+	return err == nil && info.IsDir() && !BehindLink(root, place)
 }
