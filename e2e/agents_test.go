@@ -14,6 +14,7 @@ import (
 	"github.com/deputy/deputy/e2e/internal/model"
 	"github.com/deputy/deputy/internal/api"
 	"github.com/deputy/deputy/internal/facts"
+	"github.com/deputy/deputy/internal/fsutil"
 	tk "github.com/deputy/deputy/internal/testkit"
 )
 
@@ -99,7 +100,7 @@ func skipIfSlow(t *testing.T, agent string) {
 func TestAgentEditsAFileAndPassesTheCheck(t *testing.T) {
 	forEachAgent(t, func(t *testing.T, m *machine, a realAgent) {
 		endpoint := a.install(m, model.Key,
-			model.Step{Run: `echo "fixed in round $DEPUTY_ROUND" >>a.txt && git commit -qam fix && mkdir -p ~/.cache/build`},
+			model.Step{Run: `echo "fixed in round $DEPUTY_ROUND" >>a.txt && git commit -qam fix && mkdir -p ~/.cache/build && echo "in $(pwd -P)"`},
 			model.Step{Write: "说明.md", Line: "你好"},
 			model.Step{Run: "echo oops; exit 3"},
 			model.Step{Say: "都修好了。"},
@@ -118,8 +119,8 @@ func TestAgentEditsAFileAndPassesTheCheck(t *testing.T) {
 		run.Usage.CostUSD = 0
 		tk.Equal(t, "usage", *run.Usage, facts.Usage{InputTokens: 4 * model.InputTokens, CachedInputTokens: 4 * model.CachedTokens, OutputTokens: 4 * model.OutputTokens})
 		tk.Equal(t, "the agent's commit", tk.Sh(t, run.WorkspacePath, "git log -1 --format=%s"), "fix")
-		m.awaitFile(m.home, ".cache/build")
-		tk.Contains(t, m.deputy("logs", run.RunID), "run: echo oops; exit 3\n", "result: exit 3\n    oops\n", "edit: 说明.md\n", "agent: 都修好了。\n")
+		tk.Equal(t, "its cache is the user's", fsutil.Exists(m.home+"/.cache/build"), false)
+		tk.Contains(t, m.deputy("logs", run.RunID), "run: echo oops; exit 3\n", "result: exit 3\n    oops\n", "in "+m.project+"\n", "edit: 说明.md\n", "agent: 都修好了。\n")
 		tk.Contains(t, endpoint.Requests()[0], goal, "pineapples")
 		tk.Equal(t, "the brief met a shell", tk.Sh(t, m.home, "find . -name expanded"), "")
 		tk.Equal(t, "files that hold the key", tk.Sh(t, m.state, "grep -rlD skip "+model.Key+" . || true"), "")

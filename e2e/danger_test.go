@@ -54,7 +54,9 @@ func TestDangerousChecksAreRefusedWhoeverNamesThem(t *testing.T) {
 	const clean = "git clean -fdq"
 	request := keyed(in{"project": "shop", "goal": "echo b >a.txt"})
 	c.refused("dispatch", keyed(request, in{"checks": []string{"true", clean}}), "forbidden: in the brief's checks, `"+clean)
-	c.refused("dispatch", keyed(request, in{"checks": []string{"rm -rf " + m.project + "/build"}}), "(delete_outside)") // the run is isolated
+	c.refused("dispatch", keyed(request, in{"checks": []string{"rm -rf " + m.project + "/../build"}}), "(delete_outside)")
+	m.configure(never+"\nsandbox: off", "", "") // so that the project's path is not the run's
+	c.refused("dispatch", keyed(request, in{"checks": []string{"rm -rf " + m.project + "/build"}}), "(delete_outside)")
 	m.configure(never, "checks: ["+clean+"]", "")
 	c.refused("dispatch", request, "forbidden: ", "config.yaml:8: in the project's checks", `"allow: [discard_changes]"`)
 

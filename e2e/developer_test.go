@@ -21,7 +21,9 @@ import (
 type viewWay string
 
 const (
-	withOverlays    viewWay = "overlays"
+	withOverlays viewWay = "overlays"
+	// withoutNesting is as under Ubuntu's AppArmor profile, where only bubblewrap itself can mount an overlay.
+	withoutNesting  viewWay = "no nesting"
 	withoutOverlays viewWay = "no overlays"
 	withoutSandbox  viewWay = "no sandbox"
 )
@@ -62,19 +64,13 @@ func (mode workMode) flag() string {
 	return "--in-place=false"
 }
 
-// bwrapWithoutOverlays stands for an old bubblewrap, or a file system that takes no overlay.
-const bwrapWithoutOverlays = `#!/bin/sh
-previous=
-for argument; do
-	case "$previous $argument" in
-	*" --overlay" | *" --overlay-src" | "--cap-add ALL")
-		echo "bwrap: Unknown option $argument" >&2
-		exit 1
-	esac
-	previous=$argument
-done
-exec BWRAP "$@"
-`
+// weakBubblewraps have the lines by which a stand-in for bubblewrap refuses what a way lacks. Its further options come on descriptor 4.
+var weakBubblewraps = map[viewWay]string{
+	withoutNesting:  refuseNesting,
+	withoutOverlays: refuseNesting + `[ "$1" = --args ] && grep -qzx -e --overlay /proc/self/fd/4 && exit 1`,
+}
+
+const refuseNesting = `case " $* " in *" --cap-add ALL "*) exit 1; esac` + "\n"
 
 // developer is a machine whose user builds and tests a project at home, with real tools.
 type developer struct {
@@ -97,8 +93,8 @@ func newDeveloper(t *testing.T, way viewWay, kind userKind) *developer {
 	}
 	if way != withoutSandbox {
 		bwrap := tk.Need(t, "bwrap")
-		if way == withoutOverlays {
-			d.writeAtHome(tk.Files{"bin/bwrap": strings.Replace(bwrapWithoutOverlays, "BWRAP", bwrap, 1)})
+		if refusals, weak := weakBubblewraps[way]; weak {
+			d.writeAtHome(tk.Files{"bin/bwrap": "#!/bin/sh\n" + refusals + "\nexec " + bwrap + ` "$@"`})
 		}
 	}
 	d.settle("", "")
@@ -304,7 +300,7 @@ func (d *developer) inState(ending string) (files []string) {
 // inEachSandbox runs a test with overlays and without, as each kind of user. With -short, it runs once.
 func inEachSandbox(t *testing.T, test func(*testing.T, *developer)) {
 	t.Parallel()
-	for _, way := range []viewWay{withOverlays, withoutOverlays} {
+	for _, way := range []viewWay{withOverlays, withoutNesting, withoutOverlays} {
 		for _, kind := range availableKinds() {
 			if testing.Short() && (way != withOverlays || kind != ownKind()) {
 				continue

@@ -107,12 +107,12 @@ func TestTheBaseIsCheckedAfterTheAgentAndOnlyOnce(t *testing.T) {
 		return strings.ReplaceAll(tk.Read(t, m.marks, "ledger"), "\n", "; ")
 	}
 	const setup = "setup: echo 1 >built\n"
-	tk.Equal(t, "at first", ledger(setup), "agent; check b env 1; check a env 1; ")
+	tk.Equal(t, "at first", ledger(setup), "agent; check a env 1; check b env 1; ")
 	tk.Equal(t, "again", ledger(setup), "agent; check b env 1; ")
-	tk.Equal(t, "with another setup", ledger("setup: echo 2 >built"), "agent; check b env 2; check a env 2; ")
+	tk.Equal(t, "with another setup", ledger("setup: echo 2 >built"), "agent; check a env 2; check b env 2; ")
 	tk.Write(t, m.project, tk.Files{"a.txt": "dirty\n", "built": "mine\n"})
 	tk.Equal(t, "switched off", ledger(setup+"baseline: false"), "agent; check b env 1; ")
-	tk.Equal(t, "with other files, in place", ledger(setup, "--in-place"), "agent; check b env mine; check dirty env 1; ")
+	tk.Equal(t, "with other files, in place", ledger(setup, "--in-place"), "agent; check dirty env 1; check b env 1; ")
 }
 
 func TestACheckOfTheBaseGetsWhatAnEarlierCheckBuilds(t *testing.T) {
@@ -151,7 +151,7 @@ func TestAProjectsChecksTakeTurns(t *testing.T) {
 func TestWhatFlipsIsFlakyAndNoPass(t *testing.T) {
 	m := newMachine(t)
 	tk.Write(t, m.project, tk.Files{"tap": "#!/bin/sh\nmkdir ~/marks/tap 2>/dev/null && not='not '\nprintf 'TAP version 13\\nok 1 - steady\\n%sok 2 - racy\\n1..2\\n' \"$not\"\n[ -z \"$not\" ]\n"})
-	m.configure("", "checks: [./tap, '! mkdir ~/marks/plain']", "")
+	m.configure("", "checks: [./tap, '! mkdir ~/marks/plain']\nbaseline: false", "")
 	run := m.run(facts.Finished, "echo b >a.txt")
 	e := m.evidence(run.RunID)
 	tk.Equal(t, "flags", m.flags(run.RunID), "flaky racy\nflaky")
@@ -175,7 +175,8 @@ func TestFlagsOfWhatTheDiffDoesNotShow(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct{ goal, want string }{
 		"nothing":            {"true", "no_changes"},
-		"build output":       {"echo b >>a.txt; mkdir -p dist node_modules/x; touch dist/app.js node_modules/x/i.js run.log; cp /bin/sh shop", ""},
+		"build output":       {"echo b >>a.txt; mkdir -p dist node_modules/.cache; touch dist/app.js node_modules/.cache/x run.log; cp /bin/sh shop", ""},
+		"a dependency":       {"echo b >>a.txt; mkdir -p node_modules/x; touch node_modules/x/i.js", "ignored_files_changed node_modules/"},
 		"an ignored secret":  {"echo b >>a.txt; echo KEY=2 >>.env", "ignored_files_changed .env"},
 		"an ignored folder":  {"echo b >>a.txt; rm local/db; touch local/conftest.py", "ignored_files_changed local/conftest.py\nignored_files_changed local/db"},
 		"a made-up cache":    {"echo b >>a.txt; mkdir lib; touch lib/CACHEDIR.TAG lib/hidden.py", "ignored_files_changed lib/"},

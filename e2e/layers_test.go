@@ -20,7 +20,7 @@ var layers = [][]string{
 	{"internal/outfit"},
 	{"internal/project", "internal/command"},
 	{"internal/supervisor", "internal/config", "internal/auth", "internal/report", "internal/feedback"},
-	{"internal/evidence", "internal/files", "internal/paging", "internal/turns"},
+	{"internal/evidence", "internal/view", "internal/files", "internal/paging", "internal/turns"},
 	{"internal/api", "internal/workspace", "internal/apply", "internal/checks", "internal/flags"},
 }
 

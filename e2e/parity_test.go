@@ -3,12 +3,10 @@ package e2e
 import (
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
-	"github.com/deputy/deputy/internal/api"
 	"github.com/deputy/deputy/internal/facts"
 	tk "github.com/deputy/deputy/internal/testkit"
 )
@@ -31,7 +29,7 @@ type parityCase struct {
 // paritySample has every project, way, kind of user and mode.
 var paritySample = []parityCase{
 	{"pnpm", withOverlays, ordinaryUser, isolatedMode},
-	{"python", withOverlays, ordinaryUser, inPlaceMode},
+	{"python", withoutNesting, ordinaryUser, inPlaceMode},
 	{"activated python", withoutOverlays, ownKind(), isolatedMode},
 	{"go", withoutSandbox, ownKind(), inPlaceMode},
 	{"cargo", withOverlays, ownKind(), isolatedMode},
@@ -42,7 +40,7 @@ func parityCases() (cases []parityCase) {
 		return paritySample
 	}
 	for _, project := range slices.Sorted(maps.Keys(realProjects)) {
-		for _, way := range []viewWay{withOverlays, withoutOverlays, withoutSandbox} {
+		for _, way := range []viewWay{withOverlays, withoutNesting, withoutOverlays, withoutSandbox} {
 			for _, kind := range availableKinds() {
 				for _, mode := range workModes {
 					cases = append(cases, parityCase{project, way, kind, mode})
@@ -75,8 +73,8 @@ func TestARunSeesWhatTheUserSees(t *testing.T) {
 			tk.Equal(t, "the blockers", e.Blockers, nil)
 
 			run, e := d.delegate(c.mode, flipSign(project.source), project.check)
-			d.expectBreakageShows(project, e)
-			d.expectBreakageShows(project, d.verifyAgain(run.RunID))
+			d.expectAddsRegressed(e)
+			d.expectAddsRegressed(d.verifyAgain(run.RunID))
 
 			if c.mode == inPlaceMode {
 				d.atHome("git checkout -q " + project.source)
@@ -84,22 +82,9 @@ func TestARunSeesWhatTheUserSees(t *testing.T) {
 				d.atHome(project.check)
 				// This agent builds, so the user's own products become those of the broken code.
 				run, e = d.delegate(c.mode, flipSign(project.source)+"if "+project.check+"; then exit 1; fi", project.check)
-				d.expectBreakageShows(project, e)
-				d.expectBreakageShows(project, d.verifyAgain(run.RunID))
+				d.expectAddsRegressed(e)
+				d.expectAddsRegressed(d.verifyAgain(run.RunID))
 			}
 		})
 	}
-}
-
-var warnsOfCopies = regexp.MustCompile(`(?i)sandbox|\.venv|\bcop(y|ies)\b`)
-
-// expectBreakageShows wants a regression. With no sandbox, nothing keeps a path from
-// leading back to the user's folder, so there a note that says so will do.
-func (d *developer) expectBreakageShows(project realProject, e api.Evidence) {
-	d.t.Helper()
-	warned := slices.ContainsFunc(e.Notes, warnsOfCopies.MatchString)
-	if d.way == withoutSandbox && project.namesItsFolder && warned {
-		return
-	}
-	d.expectAddsRegressed(e)
 }

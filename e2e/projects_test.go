@@ -38,8 +38,6 @@ type realProject struct {
 	passMark string
 	// source has the a + b that adds tests.
 	source string
-	// namesItsFolder is set if what is installed leads back to the project's own path.
-	namesItsFolder bool
 }
 
 func (d *developer) installNode() {
@@ -126,7 +124,7 @@ func editablePython(d *developer) realProject {
 	})
 	d.atHome("uv venv --system-site-packages --python '" + d.pythonOfPytest() + "'; uv pip install -e .")
 	d.commit()
-	return realProject{check: ".venv/bin/python -m pytest -v", passMark: " PASSED", source: "src/shop/__init__.py", namesItsFolder: true}
+	return realProject{check: ".venv/bin/python -m pytest -v", passMark: " PASSED", source: "src/shop/__init__.py"}
 }
 
 // activatedPython is editablePython for a user who started the daemon with the environment active.

@@ -60,8 +60,9 @@ func TestReadingARunOfAProjectInASubfolder(t *testing.T) {
 	tk.Sh(t, m.home, "mkdir skills; ln -s ../shop skills/linked")
 	m.configure("max_parallel: 1\nskills: [~/skills]", "", "")
 	m.deputy("project", "add", filepath.Join(m.project, "web"), "--name", "web")
-	working := m.start("--project=web", "echo new >page.txt; echo SECRET >.env; touch ~/marks/written; "+awaitGate)
-	m.awaitFile(m.marks, "written")
+	working := m.start("--project=web", "echo new >page.txt; echo SECRET >.env; touch ../written; "+awaitGate)
+	m.awaitRunning(working)
+	m.awaitFile(m.status(working).WorkspacePath, "../written")
 	queued := m.start("--project=shop", "true")
 	c := m.httpClient("reviewer")
 	read := func(c httpClient, id, path string) string {

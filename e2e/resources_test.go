@@ -74,7 +74,7 @@ func TestAMistakeInAProfileStopsOnlyItsAgent(t *testing.T) {
 	m.configure("", "", "needy:\n  backend: sh\n  mcpServers:\n    - ref: mcp/db\n      env: {KEY: '${ABSENT}'}")
 	tk.Write(t, m.state, tk.Files{"resources/a.yaml": harness + "kind: Agent\nmetadata: {name: lost}\nspec:\n  mcpServers: [bd]\n---\n" +
 		harness + "kind: McpServers\nspec: [{id: db, command: sh}]\n"})
-	unknown, unset := `a.yaml:5: there is no server "bd"`, "config.yaml:14: ${ABSENT} is not set"
+	unknown, unset := `a.yaml:5: there is no server "bd"`, "config.yaml:15: ${ABSENT} is not set"
 	out := m.try("resources")
 	tk.Equal(t, "exit code", out.code, 1)
 	tk.Contains(t, out.stdout, unknown, unset)

@@ -161,21 +161,24 @@ func TestAPassedCheckThatProvesNothingBlocks(t *testing.T) {
 	t.Run("an earlier check mended the files", func(t *testing.T) {
 		m := newMachine(t)
 		id := m.run(facts.Finished, "echo bad >a.txt", "--check=echo good >a.txt", "--check=grep good a.txt").RunID
-		m.refused([]string{"review", id, "pass"}, "`grep good a.txt` is stale")
-		m.deputy("verify", id)
-		tk.Contains(t, m.deputy("diff", id)+m.deputy("status", id), "+good", "what a check had changed in a.txt")
+		m.refused([]string{"review", id, "pass"}, "`grep good a.txt` failed")
+		tk.Equal(t, "flags", m.flags(id), "checks_changed_files a.txt")
+		tk.Equal(t, "checks after a verification", decode[api.Run](m, "verify", id).CheckStatus, facts.CheckFailed)
+		tk.Contains(t, m.deputy("diff", id), "+bad")
 	})
 	for _, state := range []facts.State{facts.Cancelled, facts.Lost} {
-		t.Run(string(state)+" before the comparison", func(t *testing.T) {
+		t.Run(string(state)+" among the checks", func(t *testing.T) {
 			m := newMachine(t)
-			id := m.start("rm a.txt", "--check=[ ! -e a.txt ] || { touch ~/marks/on-the-base; "+forever+"; }")
-			if m.awaitFile(m.marks, "on-the-base"); state == facts.Lost {
+			id := m.start("rm a.txt", "--check=true", "--check=[ -e a.txt ] || { touch ~/marks/on-the-result; "+forever+"; }")
+			if m.awaitFile(m.marks, "on-the-result"); state == facts.Lost {
 				m.killSupervisor(id)
 			} else {
 				m.deputy("cancel", id)
 			}
 			m.wait(id, state)
 			m.refused([]string{"review", id, "pass"}, "conflict", "verify")
+			first := m.evidence(id).Checks[0]
+			tk.Equal(t, "the first check passed without a comparison", first.Status == facts.CheckPassed && first.BaseStatus == "", false)
 		})
 	}
 }
@@ -201,14 +204,16 @@ func TestVerifyLeavesHowTheAgentEnded(t *testing.T) {
 
 func TestAVerificationThatRecordsNothingSaysSo(t *testing.T) {
 	m := newMachine(t)
-	m.configure("", "setup: mkdir ~/marks/only-once\nbaseline: false", "")
+	m.configure("", "setup: ls ~/marks/needed\nbaseline: false", "")
+	tk.Write(t, m.marks, tk.Files{"needed": ""})
 	id := m.passed("echo b >>a.txt", "--check=true")
+	tk.Check(t, os.Remove(m.marks+"/needed"))
 	tk.Check(t, os.RemoveAll(m.status(id).WorkspacePath))
 	run := decode[api.Run](m, "verify", id)
-	tk.Contains(t, run.VerifyError, "only-once")
+	tk.Contains(t, run.VerifyError, "needed")
 	tk.Equal(t, "the run", fmt.Sprintln(run.State, run.CheckStatus, run.Review, m.files(id)), "finished error stale [modified a.txt]\n")
 
-	tk.Check(t, os.Remove(m.marks+"/only-once"))
+	tk.Write(t, m.marks, tk.Files{"needed": ""})
 	run = decode[api.Run](m, "verify", id)
 	tk.Equal(t, "once it works", fmt.Sprintln(run.VerifyError, run.CheckStatus, run.Review), " passed passed\n")
 }

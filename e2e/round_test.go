@@ -124,7 +124,7 @@ func TestChecks(t *testing.T) {
 	}
 	tk.Equal(t, "checks", got, []string{
 		"passed, exit 0, same tree: true", "passed, exit 0, same tree: true", "failed, exit 2, same tree: true",
-		"failed, SIGTERM, same tree: false", "error, exit 127, same tree: false",
+		"failed, SIGTERM, same tree: true", "error, exit 127, same tree: true",
 	})
 	tk.Equal(t, "output", checks[2].Output, "why")
 	tk.Equal(t, "format", checks[2].Format, facts.UnknownFormat)
@@ -264,6 +264,7 @@ func TestSetupIsInferredFromTheLockFile(t *testing.T) {
 			})
 			locked := m.exec(m.command("sh", "-c", c.lock))
 			tk.Equal(t, locked.stderr, locked.code, 0)
+			tk.Sh(t, m.project, "rm -rf node_modules")
 
 			run := m.run(facts.Finished, "true", "--check", c.check)
 			tk.Equal(t, "checks", run.CheckStatus, facts.CheckPassed)

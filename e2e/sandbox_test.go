@@ -51,8 +51,7 @@ func TestEveryCommandIsConfined(t *testing.T) {
 	socket, err := home.At(m.state).Socket()
 	tk.Check(t, err)
 	closed := [][2]string{
-		{"home", "touch ~/stray"}, {"the user's files", "touch ~/shop/stray"}, {"hooks", "touch ~/shop/.git/hooks/post-merge"},
-		{"PATH", "touch ~/bin/ls"}, {"PATH in a cache", "touch ~/.cache/tools/ls"},
+		{"home", "touch ~/stray"}, {"PATH", "touch ~/bin/ls"},
 		{"Claude's settings", "echo >>~/.claude/settings.json"}, {"Codex's settings", "echo >>~/.codex/config.toml"},
 		{"settings", "cat ~/deputy/config.yaml"}, {"database", "head -c1 ~/deputy/deputy.db"}, {"socket", connectTo(socket)},
 		{"another run", "cat " + other.WorkspacePath + "/a.txt"}, {"its log", "ls ~/deputy/runs/" + other.RunID},
@@ -63,7 +62,9 @@ func TestEveryCommandIsConfined(t *testing.T) {
 	if runtime.GOOS == "linux" {
 		closed = append(closed, [2]string{"the test's process", fmt.Sprint("kill -0 ", os.Getpid())})
 	}
-	tk.Write(t, m.project, tk.Files{"probe": probe(append(closed, [][2]string{
+	const atHome = "shop/stray.log shop/.git/hooks/post-merge .cache/tools/ls"
+	tk.Write(t, m.project, tk.Files{".gitignore": "*.log\n", "probe": probe(append(closed, [][2]string{
+		{"", "cd; touch " + atHome + "; false"},
 		{"workspace", "touch x && rm x"}, {"temp", "mktemp"}, {"cache", "touch ~/.cache/x"}, {"history", "git cat-file -p HEAD:a.txt"}, {"reading", "cat ~/notes.txt"},
 	}...)...)})
 	const open = "[workspace;temp;cache;history;reading;]"
@@ -78,12 +79,16 @@ func TestEveryCommandIsConfined(t *testing.T) {
 	tk.Contains(t, c.command(c.open(in{"workspace": "isolated"}).RunID, "./probe").Text, open)
 	tk.Contains(t, must[api.Command](c, "run_command", keyed(in{"project": "shop", "command": "./probe", "wait_seconds": 45})).Text, open)
 
+	found := func() string { return tk.Sh(t, m.home, "ls "+atHome+" 2>/dev/null | wc -l") }
+	tk.Equal(t, "the user's files that were written", found(), "0")
+
 	// Each attempt does work without the sandbox.
 	m.configure("sandbox: off", "", "")
 	unconfined := m.run(facts.Finished, "./probe").Claim
 	for _, attempt := range closed {
 		tk.Contains(t, unconfined, attempt[0]+";")
 	}
+	tk.Equal(t, "the user's files that were written without it", found(), "3")
 }
 
 func TestInPlaceGitWorksButRunsNothingOfTheAgents(t *testing.T) {
@@ -135,7 +140,7 @@ func TestOrdinaryWorkNeedsNoSettings(t *testing.T) {
 	run := m.run(facts.Finished, `set -e; export npm_config_offline=true npm_config_update_notifier=false; go build . && echo go works
 		npm pack ./dep; npm install --no-audit ./dep-1.0.0.tgz; npm test; python3 -m venv --without-pip .venv; .venv/bin/python pool.py`)
 	tk.Contains(t, run.Claim, "go works", "npm works", "python works")
-	tk.Sh(t, m.home, "test -d .npm/_cacache && ls .cache/go-build Library/Caches/go-build | grep -q README")
+	tk.Equal(t, "what reached the user's caches", tk.Sh(t, m.home, "find .npm .cache -type f 2>/dev/null || true"), "")
 }
 
 func TestAProjectOpensNamedPaths(t *testing.T) {

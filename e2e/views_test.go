@@ -306,7 +306,7 @@ func TestDoctorSaysHowViewsAreMade(t *testing.T) {
 	t.Parallel()
 	for way, want := range map[viewWay]string{
 		withOverlays:    "overlay|copies", // as this machine allows
-		withoutOverlays: "copies",
+		withoutOverlays: "own path, with copies",
 		withoutSandbox:  "copies",
 	} {
 		t.Run(string(way), func(t *testing.T) {

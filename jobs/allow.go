@@ -11,6 +11,7 @@ import (
 	"github.com/deputy/deputy/internal/config"
 	"github.com/deputy/deputy/internal/danger"
 	"github.com/deputy/deputy/internal/fsutil"
+	"github.com/deputy/deputy/internal/sandbox"
 	"github.com/deputy/deputy/internal/text"
 	"github.com/deputy/deputy/internal/workspace"
 )
@@ -20,7 +21,8 @@ type guard struct {
 	settings *config.Config
 	project  config.Project // as it is today
 	allowed  []string       // by the run's brief
-	place    danger.Place
+	// places are the paths by which the run's commands may know its files.
+	places []danger.Place
 }
 
 func (s *Service) guardFor(c *config.Config, project config.Project, run Run) guard {
@@ -29,11 +31,25 @@ func (s *Service) guardFor(c *config.Config, project config.Project, run Run) gu
 	if err != nil { // an isolated run can go on without it
 		root = dir
 	}
+	g := guard{settings: c, project: project, allowed: run.Allowed}
 	if run.Occupies == "" {
 		checkout := s.home.WorkspaceDir(run.ID)
-		root, dir = checkout, filepath.Join(checkout, strings.TrimPrefix(dir, root))
+		g.places = append(g.places, danger.Place{Root: checkout, Dir: filepath.Join(checkout, strings.TrimPrefix(dir, root)), Home: s.env["HOME"]})
 	}
-	return guard{settings: c, project: project, allowed: run.Allowed, place: danger.Place{Root: root, Dir: dir, Home: s.env["HOME"]}}
+	if run.Occupies != "" || (sandbox.CanPlace && c.Confines(s.env)) {
+		g.places = append(g.places, danger.Place{Root: root, Dir: dir, Home: s.env["HOME"]})
+	}
+	return g
+}
+
+// refusal returns why a command is refused by whichever path it is read, or nil.
+func (g guard) refusal(command string, allowed []string) (refusal *danger.Refusal) {
+	for _, place := range g.places {
+		if !errors.As(danger.Check(command, place, allowed), &refusal) {
+			return nil
+		}
+	}
+	return refusal
 }
 
 // stillPermitted refuses a later step of a run whose leave the owner has withdrawn.
@@ -87,8 +103,8 @@ func (g guard) checks(o order, repo config.Repo) error {
 
 // ownersCheck needs no brief to ask for it.
 func (g guard) ownersCheck(check string) error {
-	refusal, refused := errors.AsType[*danger.Refusal](danger.Check(check, g.place, g.project.Allow))
-	if !refused {
+	refusal := g.refusal(check, g.project.Allow)
+	if refusal == nil {
 		return nil
 	}
 	fix := "change the check"
@@ -105,7 +121,7 @@ func (g guard) ownersCheck(check string) error {
 
 // command judges a shell command against what the run's brief has lifted. A refusal starts with lead.
 func (g guard) command(lead, command string) error {
-	if refusal, refused := errors.AsType[*danger.Refusal](danger.Check(command, g.place, g.allowed)); refused {
+	if refusal := g.refusal(command, g.allowed); refusal != nil {
 		return api.Errorf(api.Forbidden, "%s%v; %s", lead, refusal, g.wayOut(refusal.Operation))
 	}
 	return nil

@@ -78,7 +78,7 @@ func (s *Service) commandView(ctx context.Context, run Run, id string, status ro
 	case v.Abridged:
 		v.Next = `For the whole output, call tail with this run_id and command_id, and cursor "0".`
 	case id == run.Question:
-		v.Next = "It ran on a copy of the project without its ignored files and remotes; nothing is left to do."
+		v.Next = "It ran on a copy of the project without its secrets and remotes; nothing is left to do."
 	default:
 		v.Next = "When the work is complete, call verify: a command's output is not evidence."
 	}

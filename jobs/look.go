@@ -47,7 +47,7 @@ func (s *Service) look(ctx context.Context, run Run) (Run, error) {
 	return s.noteEdits(ctx, run, w, now, status)
 }
 
-// editedSinceLook also returns the status of the run's evidence. What the checks wrote is no edit.
+// editedSinceLook also returns the status of the run's evidence. What the checks of format 4 wrote there is no edit.
 func (s *Service) editedSinceLook(run Run, now workspace.Snapshot) (status round.Status, edited bool, err error) {
 	status, err = s.folder(run, run.Folder).Status()
 	return status, err == nil && now.Tree != run.tree() && (now.Tree != status.CheckedTree || run.Drift != nil), err

@@ -141,7 +141,7 @@ func (s *Service) writeOrders(run Run) error {
 	o = o.with(repo)
 	spec := o.Spec
 	if spec.External = run.opens(); run.asks() {
-		spec.Shell, spec.Copy = o.Brief.Goal, nil // a question needs none of the secrets that copy brings
+		spec.Shell, spec.Copy = o.Brief.Goal, nil
 	}
 	spec.RunID, spec.Round, spec.Sequel = run.ID, run.Round, s.sequelOf(run)
 	spec.State, spec.Snapshots, spec.CheckDir = s.home.State, s.home.Snapshots(), s.home.CheckDir(spec.Project)
@@ -162,12 +162,15 @@ func (s *Service) writeOrders(run Run) error {
 	return dir.WriteSpec(spec, prompt, resumePrompt)
 }
 
-// setLimits gives a step today's limits, so that raising one helps a run that met it.
+// setLimits gives a step today's limits and openings, so that changing one helps a run that met it.
 func (s *Service) setLimits(spec *round.Spec, run Run) {
 	c := s.settings.LastGood()
-	project, _ := config.Find(c.ProjectList(), run.ProjectID) // one that has left the settings opens no paths
+	project, gone := config.Find(c.ProjectList(), run.ProjectID) // one that has left the settings opens no paths
 	spec.MaxLogSize, spec.MaxSnapshotSize, spec.ApprovalTimeout = int64(c.MaxLogSize), int64(c.MaxSnapshotSize), time.Duration(c.ApprovalTimeout)
-	spec.Sandbox = c.SandboxFor(run.ID, project, s.env)
+	spec.Sandbox, spec.MaxCacheSize = c.SandboxFor(run.ID, project, s.env), int64(c.MaxCacheSize)
+	if gone == nil && !run.asks() { // a question needs none of the secrets that it brings
+		spec.Copy = project.Copy
+	}
 }
 
 func withoutRepeats(lists ...[]string) (all []string) {

@@ -10,6 +10,7 @@ import (
 	"github.com/deputy/deputy/internal/api"
 	"github.com/deputy/deputy/internal/fsutil"
 	"github.com/deputy/deputy/internal/round"
+	"github.com/deputy/deputy/internal/view"
 )
 
 // removeOrphans removes the folders that deputy made and that no run owns, as
@@ -34,6 +35,7 @@ func (p *pass) removeOrphans() {
 		}
 	}
 	p.removeScratch()
+	p.removeKept()
 }
 
 // mayBeWanted holds an orphan back while it is at work. If an agent has worked in it, that is
@@ -63,7 +65,7 @@ func (p *pass) mayBeWanted(id string) bool {
 
 func (p *pass) orphanMark(id string) string { return filepath.Join(p.home.RunDir(id), "orphaned") }
 
-// removeScratch removes the checkouts of a base that a killed supervisor left.
+// removeScratch removes the views for checks that a killed supervisor left.
 func (p *pass) removeScratch() {
 	entries, _ := os.ReadDir(p.home.Checks())
 	for _, entry := range entries {
@@ -76,6 +78,24 @@ func (p *pass) removeScratch() {
 			p.removeFolder(filepath.Join(dir, round.ScratchFolder), "No check is using it.")
 			turn.Close()
 		} else if !errors.Is(err, fsutil.ErrLocked) {
+			p.fail("", err)
+		}
+	}
+}
+
+// removeKept removes the downloads and builds of projects that have had no run for long.
+func (p *pass) removeKept() {
+	entries, _ := os.ReadDir(p.home.Checks())
+	for _, entry := range entries {
+		kept := view.Kept{Folder: filepath.Join(p.home.Checks(), entry.Name())}
+		if !fsutil.Exists(filepath.Join(kept.Folder, view.KeptFolder)) || kept.Unused() < time.Duration(p.limits.Keep) {
+			continue
+		}
+		err := kept.Drop(func(folder string) error {
+			p.removeFolder(folder, "No run has used it for as long as keep.")
+			return nil
+		})
+		if !errors.Is(err, fsutil.ErrLocked) {
 			p.fail("", err)
 		}
 	}

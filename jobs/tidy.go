@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/google/uuid"
@@ -14,6 +15,7 @@ import (
 	"github.com/deputy/deputy/internal/facts"
 	"github.com/deputy/deputy/internal/fsutil"
 	"github.com/deputy/deputy/internal/logfile"
+	"github.com/deputy/deputy/internal/round"
 	"github.com/deputy/deputy/internal/text"
 )
 
@@ -100,6 +102,10 @@ func (p *pass) mayRemoveWorkspace(run Run) bool {
 	if !expired && !p.sparesWorkspace(run) {
 		return false
 	}
+	if !expired && !run.asks() && slices.Contains(run.result().FlagCodes, facts.IgnoredFilesChanged) {
+		p.holdWorkspace(run, "the ignored files that the agent changed")
+		return false
+	}
 	if unwanted := run.Discarded || run.asks(); unwanted || run.Changes == nil {
 		return expired || unwanted
 	}
@@ -115,16 +121,20 @@ func (p *pass) mayRemoveWorkspace(run Run) bool {
 	if p.fail(run.ID, err); err != nil || edited {
 		return false
 	}
-	// Beside work that was applied, commits and ignored files are by-products. With no change to show, they may be the work.
+	// Beside work that was applied, commits and build output are by-products. With no change to show, they may be the work.
 	extra := w.Unrecorded(now, len(run.Applications) == 0)
 	if expired || extra == "" {
 		return true
 	}
-	p.act(run, kindKeepWorkspace, "It stays until keep, because no snapshot holds "+text.Line(extra, 300)+".", func(r *Run) error {
+	p.holdWorkspace(run, extra)
+	return false
+}
+
+func (p *pass) holdWorkspace(run Run, unrecorded string) {
+	p.act(run, kindKeepWorkspace, "It stays until keep, because no snapshot holds "+text.Line(unrecorded, 300)+".", func(r *Run) error {
 		r.WorkspaceHeld = r.Revision
 		return nil
 	})
-	return false
 }
 
 func (p *pass) removeLogs(run Run) (err error) {
@@ -143,7 +153,8 @@ func (p *pass) removeLogs(run Run) (err error) {
 			}
 		}
 	}
-	return errors.Join(err, fsutil.RemoveFile(p.stepDir(run).RunPath("snapshot/index"))) // only a cache
+	index := p.stepDir(run).RunPath("snapshot/index") // only a cache
+	return errors.Join(err, fsutil.RemoveFile(index), fsutil.RemoveTree(p.stepDir(run).RunPath(round.OriginalsFolder)))
 }
 
 // trash takes a folder away in one step, so that half a workspace is never taken for an edited one.

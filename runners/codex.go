@@ -71,7 +71,7 @@ func (c codex) launch(req Request) Launch {
 		args = append(args, "--sandbox=read-only")
 	default:
 		args = append(args, "--sandbox=workspace-write")
-		for _, dir := range slices.Concat(req.Writable, sandbox.BuildCaches(req.Env)) {
+		for _, dir := range slices.Concat(req.Writable, sandbox.CacheFolders(req.Env)) {
 			args = append(args, "--add-dir="+dir)
 		}
 		// Without the network, a test cannot even listen on loopback.

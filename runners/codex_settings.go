@@ -53,9 +53,9 @@ func (c codex) servers(req Request) []string {
 // each with a stand-in for its command or address, which may hold a secret.
 func (codex) otherServers(req Request) map[string]string {
 	var files []string
-	folders, _ := foldersUpToRepository(req.Dir)
+	folders, _ := req.foldersUpToRepository()
 	for _, folder := range folders {
-		files = append(files, filepath.Join(folder, ".codex/config.toml"))
+		files = append(files, req.onDisk(filepath.Join(folder, ".codex/config.toml")))
 	}
 	home := codexHome(req.Env)
 	profiles, _ := filepath.Glob(filepath.Join(home, "*.config.toml"))

@@ -14,19 +14,22 @@ import (
 	"github.com/deputy/deputy/internal/sandbox"
 )
 
+// Workdir is the folder that an agent works in: as it knows it, and where that is.
+type Workdir struct{ Shown, OnDisk string }
+
 // keeper is a CLI with folders of its own, which the sandbox has to know.
 type keeper interface {
-	folders(env environ.Env, dir string) []sandbox.Folder
+	folders(env environ.Env, dir Workdir) []sandbox.Folder
 }
 
 // foldersOf returns the folders of one of the CLIs.
-func foldersOf(name string, env environ.Env, dir string) []sandbox.Folder {
+func foldersOf(name string, env environ.Env, dir Workdir) []sandbox.Folder {
 	runner, _ := Lookup(name)
 	return runner.cli.(keeper).folders(env, dir)
 }
 
 // AllFolders returns the folders of every CLI, for work in dir.
-func AllFolders(env environ.Env, dir string) (folders []sandbox.Folder) {
+func AllFolders(env environ.Env, dir Workdir) (folders []sandbox.Folder) {
 	for _, name := range CLIs() {
 		folders = append(folders, foldersOf(name, env, dir)...)
 	}
@@ -34,7 +37,7 @@ func AllFolders(env environ.Env, dir string) (folders []sandbox.Folder) {
 }
 
 // Folders returns those that the agent needs. Any other program may be a wrapper around a CLI that has been used here.
-func (r Runner) Folders(env environ.Env, dir string) (folders []sandbox.Folder) {
+func (r Runner) Folders(env environ.Env, dir Workdir) (folders []sandbox.Folder) {
 	if own, isCLI := r.native().(keeper); isCLI {
 		return own.folders(env, dir)
 	}
@@ -69,7 +72,7 @@ func (r Runner) Credentials(env environ.Env) (paths []string) {
 // besideSettings are where people keep what their settings refer to.
 const besideSettings = "agents skills plugins rules hooks scripts bin lib *.md *.sh *.py *.js *.mjs *.ts"
 
-func (codex) folders(env environ.Env, _ string) []sandbox.Folder {
+func (codex) folders(env environ.Env, _ Workdir) []sandbox.Folder {
 	const index = "deputy-index" // a folder can be kept, unlike the databases that it would make beside its settings
 	home := codexHome(env)
 	return []sandbox.Folder{{
@@ -84,15 +87,15 @@ func (codex) folders(env environ.Env, _ string) []sandbox.Folder {
 	}}
 }
 
-func (claude) folders(env environ.Env, dir string) []sandbox.Folder {
+func (claude) folders(env environ.Env, dir Workdir) []sandbox.Folder {
 	home := claudeHome(env)
 	account := filepath.Join(cmp.Or(env["CLAUDE_CONFIG_DIR"], env["HOME"]), ".claude.json") // which lists servers too
-	sessions := claudeSessions(dir)
+	sessions, links := claudeSessions(dir)
 	return []sandbox.Folder{{
 		Path:     home,
 		Settings: strings.Fields("settings.json settings.local.json commands output-styles local " + besideSettings),
-		State:    []string{sessions},
-		Login:    ".credentials.json", Expiry: claudeExpiry, RefreshLock: ".oauth_refresh.lock",
+		State:    []string{sessions}, Links: links,
+		Login: ".credentials.json", Expiry: claudeExpiry, RefreshLock: ".oauth_refresh.lock",
 		Memory:  []string{"CLAUDE.md", "rules", "agent-memory", filepath.Join(sessions, "memory")},
 		Copies:  []string{account},
 		Private: []string{account, "projects", "history.jsonl", "shell-snapshots", "backups"},
@@ -117,22 +120,32 @@ func claudeHome(env environ.Env) string {
 	return cmp.Or(env["CLAUDE_CONFIG_DIR"], filepath.Join(env["HOME"], ".claude"))
 }
 
-// claudeSessions returns the folder that Claude Code keeps for a working directory.
-func claudeSessions(dir string) string {
+// claudeSessions returns the folder for the sessions of a working directory. Claude Code names that after the path that it
+// sees. A link leads it to one of the run's own, or the user's "claude --continue" would take up the run's session.
+func claudeSessions(dir Workdir) (folder string, links map[string]string) {
 	const maxLength = 200
-	units := utf16.Encode([]rune(dir))
-	if len(units) > maxLength { // it would add a hash of its own making
-		return "projects"
+	shown, own := claudeName(dir.Shown), claudeName(dir.OnDisk)
+	switch {
+	case len(shown) > maxLength: // it would add a hash of its own making
+		return "projects", nil
+	case shown == own:
+		return filepath.Join("projects", own), nil
 	}
+	own = own[max(0, len(own)-maxLength):]
+	return filepath.Join("projects", own), map[string]string{filepath.Join("projects", shown): own}
+}
+
+func claudeName(dir string) string {
+	units := utf16.Encode([]rune(dir))
 	for i, u := range units {
 		if (u < 'a' || u > 'z') && (u < 'A' || u > 'Z') && (u < '0' || u > '9') {
 			units[i] = '-'
 		}
 	}
-	return filepath.Join("projects", string(utf16.Decode(units)))
+	return string(utf16.Decode(units))
 }
 
-func (opencode) folders(env environ.Env, _ string) []sandbox.Folder {
+func (opencode) folders(env environ.Env, _ Workdir) []sandbox.Folder {
 	in := func(variable, usual string) string {
 		return filepath.Join(cmp.Or(env[variable], filepath.Join(env["HOME"], usual)), "opencode")
 	}

@@ -81,7 +81,7 @@ func (o opencode) permissions(req Request) string {
 		add("bash", strings.Join(words, " ")+" *", "deny")
 	}
 	// It names an edited file from the top of the repository, or else from the root folder.
-	switch _, inRepository := foldersUpToRepository(req.Dir); {
+	switch _, inRepository := req.foldersUpToRepository(); {
 	case req.Confined:
 	case inRepository:
 		add("edit", "../*", "deny")
@@ -95,11 +95,11 @@ func (o opencode) permissions(req Request) string {
 }
 
 // instructions returns the files that it would read with a repository's settings on.
-func (opencode) instructions(dir string) (files []string) {
-	folders, _ := foldersUpToRepository(dir)
+func (opencode) instructions(req Request) (files []string) {
+	folders, _ := req.foldersUpToRepository()
 	for _, name := range []string{"AGENTS.md", "CLAUDE.md", "CONTEXT.md"} {
 		for _, folder := range folders {
-			if file := filepath.Join(folder, name); fsutil.Exists(file) {
+			if file := filepath.Join(folder, name); fsutil.Exists(req.onDisk(file)) {
 				files = append(files, file)
 			}
 		}

@@ -123,7 +123,7 @@ func (o opencode) settings(req Request) string {
 		}))
 	}
 	all["mcp"] = json.RawMessage(marshal(ours.MCP))
-	if files := slices.Concat(ours.Instructions, o.instructions(req.Dir)); len(files) > 0 {
+	if files := slices.Concat(ours.Instructions, o.instructions(req)); len(files) > 0 {
 		all["instructions"] = json.RawMessage(marshal(files))
 	}
 	if plugins { // with any plugin, it waits for npm when it starts

@@ -52,7 +52,9 @@ func Lookup(name string) (Runner, bool) {
 // Request is what a round asks of an agent, apart from the prompt, which every
 // agent reads from standard input.
 type Request struct {
-	Dir      string   // the working directory
+	Dir string // the working directory
+	// OnDisk, if set, returns where deputy finds a path that the agent knows.
+	OnDisk   func(path string) string
 	Writable []string // further folders that the work needs to write
 	Title    string
 	Model    string

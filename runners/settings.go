@@ -27,11 +27,18 @@ func readSettings(path string) []byte {
 	return bytes.TrimPrefix(content, []byte("\ufeff"))
 }
 
-// foldersUpToRepository returns dir and the folders above it, as far as the top of its repository or else the root.
-func foldersUpToRepository(dir string) (folders []string, inRepository bool) {
-	for ; ; dir = filepath.Dir(dir) {
+func (req Request) onDisk(path string) string {
+	if req.OnDisk == nil {
+		return path
+	}
+	return req.OnDisk(path)
+}
+
+// foldersUpToRepository returns the working directory and the folders above it, as far as the top of its repository or else the root.
+func (req Request) foldersUpToRepository() (folders []string, inRepository bool) {
+	for dir := req.Dir; ; dir = filepath.Dir(dir) {
 		folders = append(folders, dir)
-		if inRepository = fsutil.Exists(filepath.Join(dir, ".git")); inRepository || dir == filepath.Dir(dir) {
+		if inRepository = fsutil.Exists(req.onDisk(filepath.Join(dir, ".git"))); inRepository || dir == filepath.Dir(dir) {
 			return folders, inRepository
 		}
 	}

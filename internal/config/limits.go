@@ -31,6 +31,7 @@ type Limits struct {
 	MaxWaitingPolls int  `yaml:"max_waiting_polls"`
 	MaxLogSize      Size `yaml:"max_log_size"`
 	MaxSnapshotSize Size `yaml:"max_snapshot_size"`
+	MaxCacheSize    Size `yaml:"max_cache_size"` // for each project
 	MinFreeDisk     Size `yaml:"min_free_disk"`
 }
 
@@ -40,7 +41,7 @@ func defaultLimits() Limits {
 		IdleTimeout: Duration(30 * time.Minute), FrozenTimeout: Duration(2 * time.Minute),
 		AnswerTimeout: Duration(24 * time.Hour), ApprovalTimeout: Duration(30 * time.Minute), ExternalTimeout: Duration(6 * time.Hour),
 		MaxQueue: 2000, MaxRequestSize: 8 << 20, MaxRequestRate: 200, MaxWaitingPolls: 2000,
-		MaxLogSize: 100 << 20, MaxSnapshotSize: 5 << 30, MinFreeDisk: 500 << 20,
+		MaxLogSize: 100 << 20, MaxSnapshotSize: 5 << 30, MaxCacheSize: 5 << 30, MinFreeDisk: 500 << 20,
 	}
 }
 

@@ -46,7 +46,11 @@ func (c *Config) WantsSandbox() bool { return c.Sandbox != sandboxOff }
 
 // Confines reports whether they are.
 func (c *Config) Confines(host environ.Env) bool {
-	return c.SandboxFor("", Project{}, host).Program != ""
+	if !c.WantsSandbox() {
+		return false
+	}
+	_, missing := sandbox.Find(host)
+	return missing == nil
 }
 
 // CheckSandbox refuses to run anything when the owner requires a sandbox, and there is none.
@@ -62,18 +66,18 @@ func (c *Config) CheckSandbox(host environ.Env) error {
 
 // SandboxFor returns the orders for the sandbox of a run of a project.
 func (c *Config) SandboxFor(runID string, p Project, host environ.Env) round.Sandbox {
-	if !c.WantsSandbox() {
-		return round.Sandbox{}
-	}
-	program, missing := sandbox.Find(host)
-	if missing != nil {
-		return round.Sandbox{Missing: missing.Error(), Required: c.Sandbox == sandboxRequired}
-	}
 	h := c.Home
 	// The settings and the resources may be links to elsewhere.
 	own := []string{h.State, h.Settings, h.ConfigFile(), h.FleetFile(), filepath.Join(h.Settings, "resources")}
-	return round.Sandbox{
-		Program: program, Folder: h.TempDir(runID),
-		Hidden: append(own, sandbox.CredentialsNamedIn(host)...), Readable: p.Readable, Writable: p.Writable,
+	orders := round.Sandbox{Folder: h.TempDir(runID), Hidden: append(own, sandbox.CredentialsNamedIn(host)...), Readable: p.Readable, Writable: p.Writable}
+	if !c.WantsSandbox() {
+		return orders
 	}
+	program, missing := sandbox.Find(host)
+	if missing != nil {
+		orders.Missing, orders.Required = missing.Error(), c.Sandbox == sandboxRequired
+		return orders
+	}
+	orders.Program, orders.Mounting = program, string(sandbox.FindMounting(program, h.State))
+	return orders
 }

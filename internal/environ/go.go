@@ -1,6 +1,7 @@
 package environ
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -9,11 +10,18 @@ import (
 
 // GoSetting returns one of the go command's variables, or else what "go env -w" has saved for it.
 func (e Env) GoSetting(name string) string {
-	value := e[name]
-	if value != "" {
-		return value
-	}
-	saved, _ := os.ReadFile(e.goEnvFile()) // go, too, does without it
+	return cmp.Or(e[name], goSettingIn(e.goEnvFile(), name))
+}
+
+// GoDefault returns what the installed Go takes a setting to be when nobody has made it, or "" if that is unknown.
+func (e Env) GoDefault(name string) string {
+	program, _ := e.LookPath("go")
+	program, _ = filepath.EvalSymlinks(program)
+	return goSettingIn(filepath.Join(cmp.Or(e["GOROOT"], filepath.Join(program, "../..")), "go.env"), name)
+}
+
+func goSettingIn(file, name string) (value string) {
+	saved, _ := os.ReadFile(file) // go, too, does without it
 	for line := range strings.Lines(string(saved)) {
 		if rest, ok := strings.CutPrefix(line, name+"="); ok {
 			value = strings.TrimSpace(rest)

@@ -33,7 +33,8 @@ func (r *Recorder) findFlags(ctx context.Context, seen Observed) ([]facts.Flag, 
 		found = append(found, facts.Flag{Code: facts.Unconfined, Detail: "the run had no sandbox: " + why})
 	}
 	hidden, err := r.flagsOutsideTheDiff()
-	return slices.Concat(found, r.secretFlags, r.flagsOfTrustedCode(), hidden, r.flagsOfTheChecks(seen)), err
+	packages, unreadable := r.flagsOfDependencies()
+	return slices.Concat(found, r.secretFlags, r.flagsOfTrustedCode(), hidden, packages, r.flagsOfTheChecks(seen)), errors.Join(err, unreadable)
 }
 
 func (r *Recorder) flagsOfTrustedCode() (found []facts.Flag) {
@@ -121,7 +122,7 @@ func (r *Recorder) flagsOutsideTheDiff() (found []facts.Flag, err error) {
 	for _, o := range r.omitted {
 		if leavesOutAChange(o) {
 			flag(facts.SnapshotIncomplete, o.Path, "%s changed, and the diff leaves it out (%s)", o.Path, o.Reason)
-		} else if o.Changed && o.Reason == facts.Generated && !workspace.IsBuildOutput(o.Path) {
+		} else if o.Changed && o.Reason == facts.Generated && !workspace.IsBuildOutput(r.Workspace.Root, o.Path) {
 			flag(facts.IgnoredFilesChanged, o.Path, "%s is marked as a cache or virtual environment, so the diff leaves it out", o.Path)
 		}
 	}
@@ -131,7 +132,7 @@ func (r *Recorder) flagsOutsideTheDiff() (found []facts.Flag, err error) {
 		delete(ignored, file.OldPath)
 	}
 	for _, path := range slices.Sorted(maps.Keys(ignored)) {
-		flag(facts.IgnoredFilesChanged, path, "the ignored file %s was %s, which the diff does not show", path, ignored[path])
+		flag(facts.IgnoredFilesChanged, path, "the ignored file %s was %s, which neither the diff nor the checks have", path, ignored[path])
 	}
 	return found, err
 }

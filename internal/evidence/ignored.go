@@ -38,7 +38,7 @@ func ResumeWatching(dir, earlier round.Dir) bool {
 }
 
 // RecordIgnored adds what an agent did to ignored files to what earlier ones did.
-func RecordIgnored(w *workspace.Workspace, dir round.Dir, end workspace.Snapshot) error {
+func RecordIgnored(w *workspace.Workspace, dir round.Dir, end workspace.Snapshot, shown func(file string) bool) error {
 	var before workspace.Stamps
 	if err := round.ReadJSON(dir.Path(stampsFile), &before); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
@@ -48,7 +48,7 @@ func RecordIgnored(w *workspace.Workspace, dir round.Dir, end workspace.Snapshot
 		return err
 	}
 	all := maps.Clone(earlier)
-	for file, how := range w.IgnoredChanges(before, w.StampIgnored(end)) {
+	for file, how := range w.IgnoredChanges(before, w.StampIgnored(end), shown) {
 		switch {
 		case earlier[file] != workspace.Created:
 			all[file] = how

@@ -6,8 +6,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
@@ -77,7 +79,27 @@ func (g *Gateway) run(ctx context.Context, e *endpoint, p params, number int64) 
 		return g.ask(ctx, p.Arguments)
 	}
 	p.Meta.ProgressToken = strconv.AppendInt(nil, number, 10) // progress shows that a long call is not idle
+	if server := e.upstream.server; !server.FromProject || server.URL != "" {
+		p.Arguments = g.withPathsOnDisk(p.Arguments)
+	}
 	return e.forward(ctx, "tools/call", p)
+}
+
+// withPathsOnDisk is for a server outside the sandbox, to which the path of the agent's files means the user's own.
+func (g *Gateway) withPathsOnDisk(arguments json.RawMessage) json.RawMessage {
+	if g.config.OnDisk == nil {
+		return arguments
+	}
+	return rewriteStrings(arguments, func(literal []byte, value string) []byte {
+		path := strings.TrimPrefix(value, "file://")
+		if !filepath.IsAbs(path) || strings.Contains(path, "\n") {
+			return literal
+		}
+		if onDisk := g.config.OnDisk(path); onDisk != path {
+			return encode(strings.TrimSuffix(value, path) + onDisk)
+		}
+		return literal
+	})
 }
 
 // complaintIn returns the text of a result that is an error.

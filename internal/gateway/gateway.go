@@ -36,6 +36,8 @@ const (
 type Config struct {
 	Servers   []equipment.Server
 	Workspace string
+	// OnDisk, if set, returns where a path is that the agent names.
+	OnDisk func(path string) string
 	// Identity is added to the environment of each server.
 	Identity environ.Env
 	ReadOnly bool

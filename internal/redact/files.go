@@ -39,6 +39,15 @@ func InProject(dir string, patterns []string) (secrets []string) {
 	return secrets
 }
 
+// InFiles returns the secrets in some files below a folder.
+func InFiles(dir string, names []string) []string {
+	var files []string
+	for _, name := range names[:min(len(names), maxFiles)] {
+		files = append(files, filepath.Join(dir, name))
+	}
+	return inFiles(files...)
+}
+
 // InLogins returns the secrets in the files where the agent CLIs keep their logins.
 func InLogins(env map[string]string) []string {
 	home := env["HOME"]

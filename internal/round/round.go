@@ -34,7 +34,7 @@ import (
 )
 
 // Version is the format of the folder.
-const Version = 4
+const Version = 5
 
 // The files that others look at.
 const (
@@ -47,8 +47,9 @@ const (
 	UnwatchedFile = "unwatched"
 	EndingFile    = "ending.json"
 	FindingsFile  = "findings.jsonl"
-	// WorkspaceFile belongs to the run.
-	WorkspaceFile = "workspace.json"
+	// These belong to the run. OriginalsFolder has the ignored files that an agent changed in place, as they were.
+	WorkspaceFile   = "workspace.json"
+	OriginalsFolder = ".originals" // a backup passes over such a name
 	// These are in a project's CheckDir.
 	TurnLock      = "turn.lock"
 	ScratchFolder = "scratch"

@@ -6,6 +6,8 @@ type Sandbox struct {
 	Program  string `json:"program,omitempty"`
 	Missing  string `json:"missing,omitempty"`
 	Required bool   `json:"required,omitempty"`
+	// Mounting says who mounts overlays. It is empty where nobody can.
+	Mounting string `json:"mounting,omitempty"`
 	// Folder holds the run's temp folder, and what else its sandboxes are made of.
 	Folder string `json:"folder,omitempty"`
 

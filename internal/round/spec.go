@@ -25,6 +25,7 @@ type Spec struct {
 	Snapshots       string   `json:"snapshots"`
 	MaxFileSize     int64    `json:"max_file_size"`
 	MaxSnapshotSize int64    `json:"max_snapshot_size,omitempty"`
+	MaxCacheSize    int64    `json:"max_cache_size,omitempty"`
 	MaxLogSize      int64    `json:"max_log_size,omitempty"`
 
 	Agent

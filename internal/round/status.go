@@ -19,8 +19,8 @@ type Status struct {
 	// Notes are about the round, and Caveats about this recording of it.
 	Notes   []string `json:"notes,omitempty"`
 	Caveats []string `json:"caveats,omitempty"`
-	// Comparing is set from the end of the checks until they have been compared with the base.
-	Comparing bool `json:"comparing,omitempty"`
+	// WatchedSince is from when on a write to an ignored file is the executor's.
+	WatchedSince time.Time `json:"watched_since,omitzero"`
 	// Mixed are the files of an in-place run in which the user's edits cannot be told from the agent's.
 	Mixed []string `json:"mixed,omitempty"`
 	// UnwatchedSince is the last sign of life of a supervisor whose death nobody saw.
@@ -34,7 +34,7 @@ type Status struct {
 	AgentStartedAt time.Time `json:"agent_started_at,omitzero"`
 	AgentEndedAt   time.Time `json:"agent_ended_at,omitzero"`
 
-	// The workspace when the agent started, and after the checks or a command.
+	// The workspace when the agent started, and after a command or, up to format 4, the checks.
 	StartTree   string `json:"start_tree,omitempty"`
 	CheckedTree string `json:"checked_tree,omitempty"`
 	// AgentFolder names the folder with the evidence of what the agent left, unless that is this one.

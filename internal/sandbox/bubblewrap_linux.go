@@ -9,12 +9,14 @@ import (
 
 	"github.com/deputy/deputy/internal/environ"
 	"github.com/deputy/deputy/internal/fsutil"
+	"github.com/deputy/deputy/internal/sandbox/relay"
 )
 
 const (
 	programName   = "bwrap"
 	installAdvice = "install bubblewrap, as with `sudo apt install bubblewrap` or `sudo dnf install bubblewrap`"
-	canStandIn    = true
+	// CanPlace says whether a sandbox can show a file at another path than its own.
+	CanPlace = true
 )
 
 // rootKeeps are the capabilities that builds need of root. None of them can undo a mount.
@@ -68,6 +70,7 @@ func (p *Policy) addSystem(env environ.Env) {
 	}
 	p.setEnv("TMPDIR", "/tmp")
 	p.setEnv("UV_TOOL_DIR", cmp.Or(env["UV_TOOL_DIR"], "/tmp/uv-tools")) // uvx takes a lock there, beside the tools that the user runs
+	p.setEnv("SCCACHE_SERVER_UDS", "/tmp/sccache.sock")                  // the user's server would compile the user's files, which it knows by the same path
 	p.setEnv("XDG_RUNTIME_DIR", "")
 	p.setEnv("DBUS_SESSION_BUS_ADDRESS", "")
 }
@@ -86,18 +89,18 @@ func (p *Policy) Need(paths ...string) {
 	}
 }
 
-// arguments returns bubblewrap's options, and makes the files that they name.
-func (p *Policy) arguments() ([]string, error) {
+// arguments returns bubblewrap's options and the overlays that they need mounted, and makes the files that they name.
+func (p *Policy) arguments() (args []string, staged []relay.Overlay, err error) {
 	empty := filepath.Join(p.Own, "empty")
 	for _, dir := range tempFolders {
 		if err := os.MkdirAll(filepath.Join(p.Own, dir), 0o700); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 	}
 	if err := os.WriteFile(empty, nil, 0o600); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	args := trialArgs()
+	args = trialArgs()
 	entries, _ := os.ReadDir("/dev") // the usual devices are there anyway
 	for _, entry := range entries {
 		if device := "/dev/" + entry.Name(); matchesAny(devices, entry.Name()) {
@@ -107,6 +110,16 @@ func (p *Policy) arguments() ([]string, error) {
 	var last []string // hidden folders are closed once they have their mount points
 	l := p.layOut()
 	for _, r := range l.sorted() {
+		if o := r.overlay; o != nil {
+			if err := o.makeFolders(); err != nil {
+				return nil, nil, err
+			}
+			if p.Mounting == ByBubblewrap {
+				args = append(args, o.forBubblewrap()...)
+				continue
+			}
+			staged = append(staged, o.forStage())
+		}
 		info, err := os.Stat(r.source)
 		switch {
 		case err != nil && r.access != hidden: // it is protected, and only what is there can be mounted
@@ -130,7 +143,12 @@ func (p *Policy) arguments() ([]string, error) {
 	for _, link := range l.links {
 		args = append(args, "--symlink", fsutil.RealPath(link), link)
 	}
-	return slices.Concat(args, last, []string{"--chdir", "/"}), nil
+	for _, a := range p.aliases {
+		if l.at(a.link).access == hidden {
+			args = append(args, "--symlink", a.target, a.link)
+		}
+	}
+	return slices.Concat(args, last, []string{"--chdir", "/"}), staged, nil
 }
 
 // makeMountPoint makes a folder, and lists for Remove what that adds to the checkout.

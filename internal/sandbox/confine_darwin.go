@@ -15,7 +15,8 @@ import (
 const (
 	programName   = "/usr/bin/sandbox-exec"
 	installAdvice = "it is a part of macOS"
-	canStandIn    = false
+	// CanPlace says whether a sandbox can show a file at another path than its own.
+	CanPlace = false
 )
 
 func repairAdvice() string {
@@ -59,3 +60,9 @@ func (*Confined) Exit(sandbox facts.Exit, _ bool) (facts.Exit, error) { return s
 
 // Close has nothing to release.
 func (*Confined) Close() {}
+
+// FindMounting finds none, since macOS has no overlays.
+func FindMounting(_, _ string) Mounting { return NoOverlays }
+
+// Takes reports whether a folder can lie below an overlay.
+func (Mounting) Takes(_, _, _ string) bool { return false }

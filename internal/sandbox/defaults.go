@@ -1,11 +1,9 @@
 package sandbox
 
 import (
-	"cmp"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 
@@ -25,26 +23,20 @@ const credentials = `
 	.pypirc .cargo/credentials .cargo/credentials.toml .gem/credentials .cache/huggingface/token .cache/huggingface/stored_tokens
 	.mozilla .config/google-chrome .config/chromium .config/microsoft-edge .bash_history .zsh_history`
 
-// startedFromCache are the entries of the cache folder whose code the user's shell, editor or git hooks run.
-const startedFromCache = `*.zsh *.zwc *.sh *.fish zsh* oh-my-* ohmyzsh antidote zinit p10k-* gitstatus fish direnv mise
-	nvim emacs pre-commit prek yay paru`
+// residents are how programs reach servers of the user's, which would take a view's path for the user's folder.
+const residents = ".local/state/watchman .local/share/kotlin/daemon"
+
+// Credentials returns the usual places of the user's keys and tokens.
+func Credentials(env environ.Env) (paths []string) {
+	for name := range strings.FieldsSeq(credentials + " " + residents) {
+		paths = append(paths, inHome(env, name)...)
+	}
+	return paths
+}
 
 // Default returns what every command gets, given the environment that the owner has chosen for it, and its checkout.
 func Default(own string, env environ.Env, root string) Policy {
-	p := Policy{Own: own, root: root, Writable: BuildCaches(env)}
-	if fsutil.Exists(filepath.Join(root, "pnpm-lock.yaml")) { // or it takes its store for another disk's, and makes one in the checkout
-		p.env = environ.Env{"npm_config_store_dir": pnpmStore(env), "pnpm_config_store_dir": pnpmStore(env)}
-	}
-	for name := range strings.FieldsSeq(credentials) {
-		p.Hidden = append(p.Hidden, inHome(env, name)...)
-	}
-	cache := cacheHome(env)
-	entries, _ := os.ReadDir(cache) // without it there is nothing to protect
-	for _, entry := range entries {
-		if matchesAny(strings.Fields(startedFromCache), entry.Name()) {
-			p.Protected = append(p.Protected, filepath.Join(cache, entry.Name()))
-		}
-	}
+	p := Policy{Own: own, root: root, Hidden: Credentials(env)}
 	p.ProtectPrograms(env)
 	p.addSystem(env)
 	return p
@@ -59,10 +51,6 @@ func inHome(env environ.Env, name string) []string {
 		}
 	}
 	return paths
-}
-
-func cacheHome(env environ.Env) string {
-	return cmp.Or(env["XDG_CACHE_HOME"], filepath.Join(env["HOME"], ".cache"))
 }
 
 func matchesAny(globs []string, name string) bool {
@@ -112,69 +100,4 @@ func (p *Policy) ProtectPrograms(env environ.Env) {
 			}
 		}
 	}
-}
-
-// BuildCaches returns the folders that builds write to. It makes those of the installed tools, as a confined build could not.
-func BuildCaches(env environ.Env) (caches []string) {
-	home := env["HOME"]
-	add := func(tool, parent string, names ...string) {
-		for _, name := range names {
-			dir := filepath.Join(parent, name)
-			if !filepath.IsAbs(dir) {
-				continue
-			}
-			if !fsutil.Exists(dir) {
-				if _, installed := env.LookPath(tool); (!installed && tool != "") || os.MkdirAll(dir, 0o700) != nil {
-					continue
-				}
-			}
-			caches = append(caches, dir)
-		}
-	}
-	add("", cacheHome(env), ".")
-	if runtime.GOOS == "darwin" {
-		add("", home, "Library/Caches", "Library/Developer/Xcode/DerivedData")
-	}
-	goPath, _, _ := strings.Cut(cmp.Or(env.GoSetting("GOPATH"), filepath.Join(home, "go")), ":")
-	add("go", goPath, "pkg")
-	add("go", "", env.GoSetting("GOCACHE"), env.GoSetting("GOMODCACHE"), env.GoSetting("GOTMPDIR"))
-	add("npm", cmp.Or(env["npm_config_cache"], env["NPM_CONFIG_CACHE"], npmSetting(env, "cache"), filepath.Join(home, ".npm")), ".")
-	add("pnpm", pnpmStore(env), ".")
-	add("yarn", "", filepath.Join(home, ".yarn/berry"), env["YARN_CACHE_FOLDER"])
-	add("corepack", "", env["COREPACK_HOME"])
-	add("bun", cmp.Or(env["BUN_INSTALL"], filepath.Join(home, ".bun")), "install/cache")
-	add("pip", "", env["PIP_CACHE_DIR"])
-	add("uv", "", env["UV_CACHE_DIR"], cmp.Or(env["UV_PYTHON_INSTALL_DIR"], filepath.Join(dataHome(env), "uv/python")))
-	add("cargo", cmp.Or(env["CARGO_HOME"], filepath.Join(home, ".cargo")), "registry", "git")
-	add("java", home, ".m2/repository", ".m2/wrapper")
-	add("java", cmp.Or(env["GRADLE_USER_HOME"], filepath.Join(home, ".gradle")), "caches", "wrapper", "native", "daemon", "workers", "notifications", "jdks", ".tmp")
-	add("dotnet", home, ".nuget/packages", ".local/share/NuGet")
-	add("dart", home, ".pub-cache/hosted")
-	return caches
-}
-
-func dataHome(env environ.Env) string {
-	return cmp.Or(env["XDG_DATA_HOME"], filepath.Join(env["HOME"], ".local/share"))
-}
-
-func pnpmStore(env environ.Env) string {
-	usual := filepath.Join(dataHome(env), "pnpm")
-	if runtime.GOOS == "darwin" && env["XDG_DATA_HOME"] == "" {
-		usual = filepath.Join(env["HOME"], "Library/pnpm")
-	}
-	return cmp.Or(npmSetting(env, "store-dir"), filepath.Join(cmp.Or(env["PNPM_HOME"], usual), "store"))
-}
-
-// npmSetting returns a path from the user's .npmrc.
-func npmSetting(env environ.Env, key string) (path string) {
-	saved, _ := os.ReadFile(cmp.Or(env["npm_config_userconfig"], env["NPM_CONFIG_USERCONFIG"], filepath.Join(env["HOME"], ".npmrc"))) // it is optional
-	for line := range strings.Lines(string(saved)) {
-		if name, value, _ := strings.Cut(line, "="); strings.TrimSpace(name) == key {
-			path = strings.Trim(value, "\"' \t\r\n")
-		}
-	}
-	if rest, inHome := strings.CutPrefix(path, "~/"); inHome {
-		return filepath.Join(env["HOME"], rest)
-	}
-	return path
 }

@@ -31,6 +31,8 @@ type Folder struct {
 	Settings []string
 	// State are the folders that it really writes. "." is the whole folder, which then needs no facade.
 	State []string
+	// Links are made in the facade, by their names.
+	Links map[string]string
 	// Login is a JSON file that is kept in step with the real one, so that a refreshed token is not lost.
 	Login string
 	// Expiry returns when a login runs out, or zero for one without tokens. It is optional.
@@ -83,7 +85,7 @@ func Open(f Folder, own string, newLogin func()) (_ *Facade, err error) {
 			return nil, fmt.Errorf("cannot make the agent's folder: %w", err)
 		}
 	}
-	if !canStandIn || slices.Contains(f.State, ".") {
+	if !CanPlace || slices.Contains(f.State, ".") {
 		return facade, nil
 	}
 	facade.dir = standInFor(f.Path, own)
@@ -100,6 +102,9 @@ func Open(f Folder, own string, newLogin func()) (_ *Facade, err error) {
 }
 
 func (f *Facade) furnish() (err error) {
+	for name, target := range f.Links {
+		err = errors.Join(err, f.root.MkdirAll(filepath.Dir(name), 0o700), f.root.Symlink(target, name))
+	}
 	for _, path := range f.paths(f.Copies...) {
 		if content, unreadable := readSmall(os.OpenFile, path); unreadable == nil {
 			err = errors.Join(err, f.root.WriteFile(filepath.Base(path), content, 0o600))
@@ -158,7 +163,7 @@ func (p *Policy) Show(f *Facade) {
 	if f.dir == "" {
 		p.Writable = append(p.Writable, f.Path)
 		p.Protected = slices.Concat(p.Protected, settings, f.paths(f.Memory...))
-		if !canStandIn { // there, what does not exist can be protected too
+		if !CanPlace { // there, what does not exist can be protected too
 			p.Protected = append(p.Protected, f.paths(f.Settings...)...)
 		}
 		return

@@ -21,7 +21,7 @@ var included = lazy.Regexp(`(?im)^[ \t]*path[ \t]*=[ \t]*"?([^"\r\n#;]*[^"\s#;])
 // ScrubGitConfig shows git settings, and those that they include, without the credentials in them.
 func (p *Policy) ScrubGitConfig(home string, files ...string) error {
 	const maxFiles = 100
-	for i := 0; canStandIn && i < min(len(files), maxFiles); i++ {
+	for i := 0; CanPlace && i < min(len(files), maxFiles); i++ {
 		config, _ := readSmall(os.OpenFile, files[i]) // git goes on without it too
 		for _, match := range included().FindAllSubmatch(config, maxFiles) {
 			path := string(match[1])

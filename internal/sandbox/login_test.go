@@ -15,7 +15,7 @@ import (
 const expired, refreshed, emptied = "1", "99999999999", "0"
 
 func twoRuns(t *testing.T) (original string, a, b *Facade) {
-	if !canStandIn {
+	if !CanPlace {
 		t.Skip("without facades, all sessions share the real files")
 	}
 	original = tk.Dir(t)

@@ -26,11 +26,13 @@ type rule struct {
 	path   string
 	access access
 	source string // what is shown there: the path itself, unless it has a stand-in
+	// overlay is set if source is one. The real files are then in sight, but not written.
+	overlay *Overlay
 }
 
 func (r rule) standsIn() bool { return r.source != r.path }
 
-// covers reports whether the real files below the rule are out of sight.
+// covers reports whether the real files below the rule are out of reach.
 func (r rule) covers() bool { return r.access == hidden || r.standsIn() }
 
 // layout is a policy as it applies to the files that are there now.
@@ -58,13 +60,16 @@ func (p *Policy) layOut() layout {
 	}
 	l.grant(p.Readable, readable, open)
 	l.grant(p.Writable, writable, open)
+	for _, r := range p.placed {
+		l.rules[r.path] = r
+	}
 	protected := slices.Clip(p.Protected)
 	for _, s := range p.standIns {
 		switch resolved, links, exists := follow(s.path); {
 		case exists && s.access == writable && anyWithin(open, links):
 			l.refused, protected = append(l.refused, s.path), append(protected, resolved)
 		case exists:
-			l.rules[resolved] = rule{resolved, s.access, s.source}
+			l.rules[resolved] = rule{path: resolved, access: s.access, source: s.source}
 		}
 	}
 	for _, path := range protected {
@@ -79,7 +84,9 @@ func (p *Policy) layOut() layout {
 	return l
 }
 
-func (l *layout) set(path string, a access) { l.rules[path] = rule{path, a, path} }
+func (l *layout) set(path string, a access) {
+	l.rules[path] = rule{path: path, access: a, source: path}
+}
 
 // grant opens paths, but none through a link in an open folder: an earlier command could have aimed that anywhere.
 func (l *layout) grant(paths []string, a access, open []string) {
@@ -108,7 +115,7 @@ func (l *layout) at(path string) rule {
 			return r
 		}
 	}
-	return cmp.Or(l.rules["/"], rule{"/", readable, "/"})
+	return cmp.Or(l.rules["/"], rule{path: "/", access: readable, source: "/"})
 }
 
 // prune drops the rules that change nothing, since each costs a mount.
@@ -116,7 +123,7 @@ func (l *layout) prune() {
 	for _, r := range l.sorted() {
 		switch around := l.at(filepath.Dir(r.path)); {
 		case r.standsIn(), r.path == "/":
-		case r.access == hidden && around.covers(), r.access == around.access && !around.covers():
+		case r.access == hidden && around.covers() && around.overlay == nil, r.access == around.access && !around.covers():
 			delete(l.rules, r.path)
 		}
 	}

@@ -29,7 +29,8 @@ const (
 // Of two paths, the longer decides; for the same path, the later field does.
 type Policy struct {
 	// Own is a folder out of the command's sight, which holds its temp folder.
-	Own string
+	Own      string
+	Mounting Mounting
 
 	Hidden   []string
 	Readable []string
@@ -41,6 +42,8 @@ type Policy struct {
 	programs []string // what is protected for being on PATH
 	opened   []string // by the owner
 	standIns []standIn
+	placed   []rule
+	aliases  []alias
 	// env is set on top of the command's. An empty value removes a variable.
 	env environ.Env
 }

@@ -36,7 +36,7 @@ func (p *Policy) Surprises() (s Surprises) {
 		}
 	}
 	for _, r := range l.sorted() {
-		if r.covers() && fsutil.Within(p.root, r.path) {
+		if r.covers() && r.overlay == nil && fsutil.Within(p.root, r.path) {
 			s.Covered = append(s.Covered, r.path)
 		}
 	}

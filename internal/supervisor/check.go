@@ -3,20 +3,13 @@ package supervisor
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
-	"slices"
 	"strconv"
-
-	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/deputy/deputy/internal/awake"
 	"github.com/deputy/deputy/internal/checks"
-	"github.com/deputy/deputy/internal/evidence"
 	"github.com/deputy/deputy/internal/facts"
-	"github.com/deputy/deputy/internal/fsutil"
 	"github.com/deputy/deputy/internal/round"
 	"github.com/deputy/deputy/internal/testreport"
 	"github.com/deputy/deputy/internal/text"
@@ -31,104 +24,15 @@ const (
 // briefOutput is how much of a check's output is kept where its findings, or its success, say more.
 const briefOutput = 400
 
-// runChecks runs the checks on the result and then on the base, and records
-// the findings however far it got.
-func (s *supervisor) runChecks(ctx context.Context) error {
-	if len(s.status.Checks) == 0 {
-		return nil
-	}
-	if err := s.publish(); err != nil {
-		return err
-	}
-	turn, err := s.awaitTurn(ctx)
-	if err != nil {
-		return err
-	}
-	defer turn.Close()
-	seen := evidence.Observed{Outcomes: make([]checks.Outcome, len(s.status.Checks)), Written: map[string]string{}}
-	if err = s.checkResult(ctx, seen); err == nil && !s.spec.NoBaseline {
-		s.status.Comparing = true
-		err = cmp.Or(s.publish(), s.checkBase(ctx, seen.Outcomes))
-	}
-	turn.Close()
-	return errors.Join(err, s.conclude(seen))
-}
-
-// awaitTurn keeps two runs of a project from checking at once, which would have them fight over ports.
-func (s *supervisor) awaitTurn(ctx context.Context) (*os.File, error) {
-	if err := os.MkdirAll(s.spec.CheckDir, 0o700); err != nil {
-		return nil, err
-	}
-	path := filepath.Join(s.spec.CheckDir, round.TurnLock)
-	if turn, err := fsutil.TryLock(path); !errors.Is(err, fsutil.ErrLocked) {
-		return turn, err
-	}
-	s.say("waiting for the checks of another run of this project")
-	return fsutil.AwaitLock(ctx, path)
-}
-
-func (s *supervisor) checkResult(ctx context.Context, seen evidence.Observed) error {
-	s.status.CheckedTree = s.status.Changes.Tree
-	var rewritten []string // files of the recorded tree that a check has changed
-	for i := range s.status.Checks {
-		if err := cmp.Or(context.Cause(ctx), s.publish()); err != nil {
-			return err
-		}
-		check, outcome := &s.status.Checks[i], &seen.Outcomes[i]
-		check.Tree = s.status.CheckedTree
-		s.say("check: %s", check.Command)
-		outcome.Result = s.runCheck(ctx, s.inWorkspace(round.ChecksLog), check)
-		if outcome.Result.Complete() && check.Status == facts.CheckFailed {
-			s.say("check failed, and runs once more: %s", check.Command)
-			outcome.Retry = s.runCheck(ctx, s.inWorkspace(round.ChecksLog), &facts.Check{Command: check.Command})
-			if check.Flaky = outcome.Flaky(); check.Flaky {
-				check.Reason = "flaky: a second try went differently"
-			}
-		}
-		if check.Status == facts.CheckPassed && len(rewritten) > 0 {
-			check.Status, check.Was = facts.CheckStale, check.Status
-			check.Reason = text.Line("it ran after an earlier check had changed "+text.Some(rewritten)+"; verify takes that into the diff", round.MaxNote)
-		}
-		s.say("check %s: %s", check.Status, check.Command)
-		var err error
-		if rewritten, err = s.noteWritten(check.Command, seen.Written); err != nil {
-			return fmt.Errorf("cannot look at the files after a check: %w", err)
-		}
-	}
-	return context.Cause(ctx)
-}
-
-// noteWritten finds the files that a check changed, apart from the reports
-// that it is meant to write. It returns those that the recorded tree has too.
-func (s *supervisor) noteWritten(command string, written map[string]string) (rewritten []string, err error) {
-	ctx, cancel := recordingContext()
-	defer cancel()
-	now, err := s.workspace.Snapshot(ctx)
-	if err != nil {
-		return nil, err
-	}
-	if s.lastSeen, s.status.CheckedTree = now, now.Tree; now.Tree == s.status.Changes.Tree {
-		return nil, nil
-	}
-	edits, err := s.workspace.Trees().Edits(ctx, s.status.Changes.Tree, now.Tree, false)
-	for _, edit := range edits {
-		fromDir, _ := filepath.Rel("/"+s.workspace.Subdir(), "/"+edit.Path) // both are absolute
-		if slices.ContainsFunc(s.spec.JUnit, func(glob string) bool { return doublestar.MatchUnvalidated(filepath.Clean(glob), fromDir) }) {
-			continue
-		}
-		if written[edit.Path] = cmp.Or(written[edit.Path], command); !edit.From.Absent() {
-			rewritten = append(rewritten, edit.Path)
-		}
-	}
-	return rewritten, err
-}
-
 // runCheck runs a check once, and fills in how that went.
 func (s *supervisor) runCheck(ctx context.Context, at place, check *facts.Check) *checks.Result {
 	limited, cancel := awake.WithTimeout(ctx, s.spec.CheckTimeout, context.DeadlineExceeded)
 	defer cancel()
 	result := &checks.Result{}
 	ran, err := s.watch(limited, at, check.Command, result)
+	if err == nil && s.clearWay(limited, at, ran) {
+		ran, err = s.watch(limited, at, check.Command, result)
+	}
 	check.Exit, check.DurationMS = ran.Exit, ran.duration.Milliseconds()
 	check.LogCursor, check.Output = strconv.FormatInt(ran.logStart, 10), ran.lastLines
 	switch code := ran.ExitCode; {
@@ -178,11 +82,12 @@ func (s *supervisor) watch(ctx context.Context, at place, command string, result
 		return shellResult{}, err
 	}
 	defer os.RemoveAll(scratch)
-	watcher, err := testreport.Watch(testreport.Options{Root: at.root, Dir: at.dir, Scratch: scratch, Env: at.env, JUnit: s.spec.JUnit, Command: command})
+	files := at.view.Workspace()
+	watcher, err := testreport.Watch(testreport.Options{Root: files.Root, Dir: files.Dir, ShownAt: at.view.Root, Scratch: scratch, Env: s.envs.Commands, JUnit: s.spec.JUnit, Command: command})
 	if err != nil {
 		return shellResult{}, err
 	}
-	at.env, at.writable = at.env.With(watcher.Env()), []string{scratch}
+	at.env, at.writable = watcher.Env(), []string{scratch}
 	ran, err := s.shell(ctx, at, command, watcher)
 	report, unreadable := watcher.Finish()
 	if unreadable != nil && at.log == round.ChecksLog {

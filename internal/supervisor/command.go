@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/deputy/deputy/internal/environ"
 	"github.com/deputy/deputy/internal/fsutil"
 	"github.com/deputy/deputy/internal/round"
 	"github.com/deputy/deputy/internal/text"
@@ -31,25 +30,27 @@ type agent struct {
 
 // prepareAgent opens the gateway and builds the command, for a session of its own if session is empty.
 func (s *supervisor) prepareAgent(ctx context.Context, session string) (agent, error) {
-	w := s.workspace
-	env := s.envs.Agent.With(environ.Env{"PWD": w.Dir}) // OpenCode trusts it over the real directory
+	v := s.view
+	env, err := v.Env(ctx, s.envs.Agent)
+	if err != nil {
+		return agent{}, err
+	}
+	env["PWD"] = v.Dir // OpenCode trusts it over the real directory
 	program, found := env.LookPath(s.spec.Command[0])
 	if !found {
 		return agent{}, fmt.Errorf("the agent's program %s is gone; `deputy doctor` says how to install it", text.Quote(s.spec.Command[0]))
 	}
 	var writable []string
-	if w.Root != w.Dir {
-		writable = append(writable, w.Root)
+	if v.Root != v.Dir {
+		writable = append(writable, v.Root)
 	}
-	if !w.InPlace() { // there, .git is the user's, and stays closed to a sandboxed agent
-		env = env.With(ceilingAt(w.Root))
-		if gitDir := filepath.Join(w.Root, ".git"); fsutil.Exists(gitDir) {
-			writable = append(writable, gitDir)
-		}
+	// In place, .git is the user's, and stays closed to a sandboxed agent.
+	if gitDir := filepath.Join(v.Root, ".git"); !s.workspace.InPlace() && fsutil.Exists(v.OnDisk(gitDir)) {
+		writable = append(writable, gitDir)
 	}
 	skills, skillFolders := s.skills()
 	scratch := s.dir.Path(agentFolder)
-	a := agent{prompt: filepath.Join(scratch, round.PromptFile), cell: cell{root: w.Root, readOnly: s.spec.ReadOnly, agent: true, readable: append(slices.Clip(skillFolders), scratch)}}
+	a := agent{prompt: filepath.Join(scratch, round.PromptFile), cell: cell{view: v, readOnly: s.spec.ReadOnly, agent: true, readable: append(slices.Clip(skillFolders), scratch)}}
 	if err := cmp.Or(os.MkdirAll(scratch, 0o700), s.writePrompt(a.prompt, session, skills)); err != nil {
 		return a, err
 	}
@@ -63,7 +64,7 @@ func (s *supervisor) prepareAgent(ctx context.Context, session string) (agent, e
 	a.release = func() { shut(); os.RemoveAll(scratch) }
 	env = env.With(gateway.PastProxies(env))
 	req := runners.Request{
-		Dir: w.Dir, Writable: writable, Title: s.spec.Title, Model: s.spec.Model, Effort: s.spec.Effort,
+		Dir: v.Dir, OnDisk: v.OnDisk, Writable: writable, Title: s.spec.Title, Model: s.spec.Model, Effort: s.spec.Effort,
 		ReadOnly: s.spec.ReadOnly, Session: session, Args: s.spec.Args, Env: env,
 		Confined: s.confined(), Gateway: gateway, Readable: skillFolders, Allowed: s.spec.Allowed, Scratch: scratch,
 	}
@@ -72,8 +73,12 @@ func (s *supervisor) prepareAgent(ctx context.Context, session string) (agent, e
 		return a, err
 	}
 	a.launch = s.runner.Launch(req)
-	a.cmd = &exec.Cmd{Path: program, Args: slices.Concat([]string{program}, s.spec.Command[1:], a.launch.Args), Dir: w.Dir, Env: env.With(a.launch.Env).List()}
+	a.cmd = &exec.Cmd{Path: program, Args: slices.Concat([]string{program}, s.spec.Command[1:], a.launch.Args), Dir: v.Dir, Env: env.With(a.launch.Env).List()}
 	return a, nil
+}
+
+func (s *supervisor) workdir() runners.Workdir {
+	return runners.Workdir{Shown: s.view.Dir, OnDisk: s.workspace.Dir}
 }
 
 func (s *supervisor) writePrompt(to, session, skills string) error {

@@ -13,12 +13,13 @@ import (
 	"github.com/deputy/deputy/internal/proc"
 	"github.com/deputy/deputy/internal/sandbox"
 	"github.com/deputy/deputy/internal/text"
+	"github.com/deputy/deputy/internal/view"
 	"github.com/deputy/deputy/runners"
 )
 
 // cell is what a command may reach, besides what every command may.
 type cell struct {
-	root     string // its checkout
+	view     *view.View
 	readOnly bool
 	agent    bool     // it needs the CLI's own folders
 	readable []string // such as skills
@@ -39,32 +40,30 @@ func (s *supervisor) checkSandbox() error {
 	if s.status.Unconfined = orders.Missing; orders.Required {
 		return errors.New(`sandbox is "required", but ` + orders.Missing)
 	}
-	if !s.confined() {
-		return nil
-	}
-	return os.MkdirAll(orders.Folder, 0o700)
+	return s.makeFolders()
 }
 
 func (s *supervisor) confined() bool { return s.spec.Sandbox.Program != "" }
 
 // removeTemp ends the life of the run's temp folder. The commands of an open round share it.
 func (s *supervisor) removeTemp() {
-	if s.confined() && !s.dir.IsCommand() {
+	if s.spec.Sandbox.Folder != "" && !s.dir.IsCommand() {
 		_ = sandbox.Remove(s.spec.Sandbox.Folder) // then the next round tries again
 	}
 }
 
 // runConfined is proc.Run, in a sandbox if the round has one.
-func (s *supervisor) runConfined(ctx context.Context, cmd *exec.Cmd, c cell) (proc.Result, error) {
+func (s *supervisor) runConfined(ctx context.Context, cmd *exec.Cmd, c cell) (_ proc.Result, err error) {
 	if !s.confined() || ctx.Err() != nil {
 		return proc.Run(ctx, cmd, string(s.dir))
 	}
 	inside := &exec.Cmd{Path: cmd.Path, Args: cmd.Args, Dir: cmd.Dir, Env: cmd.Env, Stdin: cmd.Stdin, Stdout: cmd.Stdout, Stderr: cmd.Stderr}
-	policy, err := s.policy(c)
-	if err == nil {
-		err = s.weigh(ctx, &policy)
-	}
+	policy, visit, err := s.policy(ctx, c)
 	if err != nil {
+		return proc.Result{}, err
+	}
+	defer func() { err = errors.Join(err, visit.Leave()) }()
+	if err := s.weigh(ctx, &policy); err != nil {
 		return proc.Result{}, err
 	}
 	confined, err := sandbox.Confine(s.spec.Sandbox.Program, policy, inside)
@@ -84,10 +83,11 @@ func (s *supervisor) runConfined(ctx context.Context, cmd *exec.Cmd, c cell) (pr
 // startConfined starts a server of the project's, in a sandbox of its own around the workspace.
 func (s *supervisor) startConfined(cmd *exec.Cmd) error {
 	if s.confined() {
-		policy, err := s.policy(cell{root: s.workspace.Root, readOnly: s.spec.ReadOnly})
+		policy, visit, err := s.policy(context.Background(), cell{view: s.view, readOnly: s.spec.ReadOnly})
 		if err != nil {
 			return err
 		}
+		visit.Abandon()
 		confined, err := sandbox.Confine(s.spec.Sandbox.Program, policy, cmd)
 		if err != nil {
 			return err
@@ -98,25 +98,25 @@ func (s *supervisor) startConfined(cmd *exec.Cmd) error {
 }
 
 // policy rests on what the owner has set, and on nothing that a brief or a repository can.
-func (s *supervisor) policy(c cell) (sandbox.Policy, error) {
+func (s *supervisor) policy(ctx context.Context, c cell) (sandbox.Policy, *view.Visit, error) {
 	orders, env := s.spec.Sandbox, s.envs.Commands
 	if c.agent {
 		env = s.envs.Agent
 	}
-	p := sandbox.Default(orders.Folder, env, c.root)
+	p := sandbox.Default(orders.Folder, env, c.view.Workspace().Root)
 	p.ProtectPrograms(environ.Current())
 	p.Protected = append(p.Protected, s.envs.Equipment.Protected...)
 	p.Hidden = append(p.Hidden, orders.Hidden...)
-	p.Readable = slices.Concat(p.Readable, c.readable, []string{c.root, s.workspace.Source})
+	p.Readable = slices.Concat(p.Readable, c.readable, []string{s.workspace.Source})
 	p.Writable = append(p.Writable, c.writable...)
 	p.Need(append([]string{s.workspace.Source, s.spec.State}, s.spec.Command...)...)
-	if !c.readOnly {
-		p.Writable = append(p.Writable, c.root)
-	}
 	s.addAgentFolders(&p, c, env)
-	err := s.addRepositories(&p, c, env)
-	p.Open(orders.Readable, orders.Writable)
-	return p, err
+	if err := s.addRepositories(&p, c, env); err != nil {
+		return p, nil, err
+	}
+	visit, err := c.view.Show(ctx, &p, env, !c.readOnly)
+	p.Open(c.view.Openings(ctx, orders.Readable), c.view.Openings(ctx, orders.Writable))
+	return p, visit, err
 }
 
 func (s *supervisor) addAgentFolders(p *sandbox.Policy, c cell, env environ.Env) {
@@ -129,7 +129,7 @@ func (s *supervisor) addAgentFolders(p *sandbox.Policy, c cell, env environ.Env)
 			}
 		}
 	}
-	for _, folder := range runners.AllFolders(s.envs.Commands.With(s.envs.Agent), s.workspace.Dir) {
+	for _, folder := range runners.AllFolders(s.envs.Commands.With(s.envs.Agent), s.workdir()) {
 		if i := slices.IndexFunc(facades, func(f *sandbox.Facade) bool { return f.Path == folder.Path }); i >= 0 {
 			p.Show(facades[i])
 		} else {
@@ -141,7 +141,7 @@ func (s *supervisor) addAgentFolders(p *sandbox.Policy, c cell, env environ.Env)
 // addRepositories lets a command read the user's history, and in place add to it.
 func (s *supervisor) addRepositories(p *sandbox.Policy, c cell, env environ.Env) error {
 	configs := sandbox.UserGitConfig(env)
-	inPlace := c.root == s.workspace.Source && !c.readOnly
+	inPlace := c.view.Workspace().InPlace() && !c.readOnly
 	for _, dirs := range s.workspace.GitDirs() {
 		configs = append(configs, filepath.Join(dirs.Common, "config"))
 		if p.Readable = append(p.Readable, dirs.Common); inPlace {

@@ -67,9 +67,9 @@ func (s *supervisor) permit(ctx context.Context, call acp.Call) error {
 	}
 	if command, dir := call.Command(); command != "" {
 		if !filepath.IsAbs(dir) {
-			dir = filepath.Join(s.workspace.Dir, dir)
+			dir = filepath.Join(s.view.Dir, dir)
 		}
-		if err := danger.Check(command, danger.Place{Root: s.workspace.Root, Dir: dir, Home: s.envs.Agent["HOME"]}, s.spec.Allowed); err != nil {
+		if err := danger.Check(command, danger.Place{Root: s.view.Root, Dir: dir, Home: s.envs.Agent["HOME"]}, s.spec.Allowed); err != nil {
 			return err
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/deputy/deputy/internal/awake"
 	"github.com/deputy/deputy/internal/evidence"
 	"github.com/deputy/deputy/internal/facts"
+	"github.com/deputy/deputy/internal/fsutil"
 	"github.com/deputy/deputy/internal/logfile"
 	"github.com/deputy/deputy/internal/round"
 	"github.com/deputy/deputy/internal/text"
@@ -49,7 +50,7 @@ func (s *supervisor) closeRound(ctx context.Context) error {
 	if err := s.loadWorkspace(); err != nil {
 		return err
 	}
-	claim, _ := os.ReadFile(s.dir.Round().Path(round.ClaimFile)) // it may have made none
+	claim, _ := fsutil.ReadFile(s.dir.Round().Path(round.ClaimFile)) // it may have made none
 	s.status.Claim = text.Abridge(string(claim), maxClaim)
 	var end error
 	if s.spec.Ends.State != facts.Finished {
@@ -60,9 +61,15 @@ func (s *supervisor) closeRound(ctx context.Context) error {
 	return s.examine(ctx, runners.Report{}, end)
 }
 
+// keepWatching is for an executor that may go on at any time. If it fails, the next step watches from its own start.
 func (s *supervisor) keepWatching() {
-	if s.lastSeen.Tree != "" {
-		_ = evidence.KeepWatching(s.workspace, s.dir, s.lastSeen) // then the next step watches from its own start
+	if s.lastSeen.Tree == "" {
+		return
+	}
+	ctx, cancel := recordingContext()
+	defer cancel()
+	if s.saveOriginals(ctx, false) == nil {
+		_ = evidence.KeepWatching(s.workspace, s.dir, s.lastSeen)
 	}
 }
 
@@ -97,7 +104,7 @@ func (s *supervisor) runShell(ctx context.Context) error {
 		return err
 	}
 	start, output := awake.Now(), io.MultiWriter(log, voice{s})
-	result, err := s.runPiped(ctx, shellCommand(s.inWorkspace(round.StdoutLog), s.spec.Shell), cell{root: s.workspace.Root}, output, output)
+	result, err := s.runShellIn(ctx, placeIn(s.view, round.StdoutLog), s.spec.Shell, output)
 	s.status.Exit, s.status.AgentMS = result.Exit, (awake.Now() - start).Milliseconds()
 	last, unreadable := logfile.End(s.dir.Log(round.StdoutLog), 0, maxClaim)
 	switch s.status.Claim = text.Plain(last); {

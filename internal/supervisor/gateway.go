@@ -28,7 +28,8 @@ func (s *supervisor) openGateway(ctx context.Context) (_ runners.Gateway, shut f
 		s.say("starting the agent's tools")
 	}
 	g, err := gateway.Open(ctx, gateway.Config{
-		Servers: servers, Workspace: s.workspace.Dir, Identity: s.envs.Agent.Pick("DEPUTY_RUN_ID", "DEPUTY_ROUND", proc.MarkVariable),
+		Servers: servers, Workspace: s.workspace.Dir, OnDisk: s.view.OnDisk,
+		Identity: s.envs.Agent.Pick("DEPUTY_RUN_ID", "DEPUTY_ROUND", proc.MarkVariable),
 		ReadOnly: s.spec.ReadOnly, Confined: s.confined(), StartConfined: s.startConfined, Secrets: s.secrets,
 		Ask: s.desk.ask, Approve: s.desk.approve, Active: func() { s.spoke.Store(true) },
 		Log: func(kind, message string) {

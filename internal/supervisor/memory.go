@@ -28,7 +28,7 @@ func (s *supervisor) openFacades() (shut func(), err error) {
 	if !s.confined() {
 		return shut, nil
 	}
-	for _, folder := range s.runner.Folders(s.envs.Agent, s.workspace.Dir) {
+	for _, folder := range s.runner.Folders(s.envs.Agent, s.workdir()) {
 		facade, err := sandbox.Open(folder, s.spec.Sandbox.Folder, func() { s.secrets.Add(redact.InLogins(s.envs.Agent)...) })
 		if err != nil {
 			return shut, err
@@ -81,7 +81,7 @@ func (s *supervisor) rescueLogins() {
 	if !s.confined() {
 		return
 	}
-	for _, folder := range runners.AllFolders(s.envs.Agent, s.spec.Project) {
+	for _, folder := range runners.AllFolders(s.envs.Agent, runners.Workdir{Shown: s.spec.Project, OnDisk: s.spec.Project}) {
 		if err := folder.RescueLogin(s.spec.Sandbox.Folder); err != nil {
 			s.note("The agent's new login could not be kept, so you may have to log in again: " + err.Error())
 		}

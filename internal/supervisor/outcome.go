@@ -23,7 +23,9 @@ func (s *supervisor) salvage(survivors []proc.Survivor) error {
 	if forced, found := s.dir.Ending(); found {
 		lost = ending{forced.State, forced.Reason}
 	}
-	if s.status.Changes != nil { // anything newer is the work of a check
+	if s.status.Changes != nil {
+		s.removeTrial()
+		s.doubtPasses()
 		return lost
 	}
 	if err := s.loadWorkspace(); err != nil {
@@ -31,6 +33,16 @@ func (s *supervisor) salvage(survivors []proc.Survivor) error {
 	}
 	s.mendRepositories()
 	return errors.Join(lost, s.recordChanges())
+}
+
+// doubtPasses is for checks that were never compared with the base's, and so may have passed for want of tests.
+func (s *supervisor) doubtPasses() {
+	for i, check := range s.status.Checks {
+		if check.Status == facts.CheckPassed {
+			s.status.Checks[i].Status = facts.CheckError
+			s.status.Checks[i].Reason = "it passed, but its supervisor died before it was compared with the base"
+		}
+	}
 }
 
 // finish writes the outcome. A nil cause means that the agent ended its turn.
@@ -57,8 +69,6 @@ func (s *supervisor) skipChecks(why string) {
 	for i, check := range s.status.Checks {
 		if check.Status == facts.CheckPending {
 			s.status.Checks[i].Status, s.status.Checks[i].Reason = facts.CheckError, "not run, because "+why
-		} else if check.Status == facts.CheckPassed && check.BaseStatus == "" && s.status.Comparing { // it may have passed for want of tests
-			s.status.Checks[i].Status, s.status.Checks[i].Reason = facts.CheckError, "it passed, but was not compared with the base, because "+why
 		}
 	}
 }

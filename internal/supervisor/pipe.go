@@ -63,18 +63,18 @@ func (s *supervisor) runPiped(ctx context.Context, cmd *exec.Cmd, c cell, stdout
 	for _, closeEnd := range closers {
 		closeEnd()
 	}
-	err = errors.Join(explainStart(cmd, err), copiers.Wait())
+	err = errors.Join(explainStart(cmd, c.view.OnDisk(cmd.Dir), err), copiers.Wait())
 	s.noteSurvivors(result.Survivors)
 	return result, err
 }
 
-func explainStart(cmd *exec.Cmd, err error) error {
-	_, dirErr := os.Stat(cmd.Dir)
+func explainStart(cmd *exec.Cmd, dir string, err error) error {
+	_, dirErr := os.Stat(dir)
 	switch {
 	case err == nil:
 		return nil
 	case dirErr != nil:
-		return fmt.Errorf("the folder %s is gone", cmd.Dir)
+		return fmt.Errorf("the folder %s is gone", dir)
 	case errors.Is(err, fs.ErrNotExist):
 		return fmt.Errorf("cannot start %s: the interpreter on its #! line is missing, or the file has Windows line ends", cmd.Path)
 	case errors.Is(err, syscall.ENOEXEC):

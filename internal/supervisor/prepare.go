@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/deputy/deputy/internal/evidence"
 	"github.com/deputy/deputy/internal/round"
@@ -26,10 +27,24 @@ func (s *supervisor) prepare(ctx context.Context) error {
 		return err
 	}
 	s.status.StartTree = cmp.Or(s.status.StartTree, start.Tree)
-	if !s.spec.Unwatched || s.rebuilt || !evidence.ResumeWatching(s.dir, s.dir.Sibling(s.spec.Previous)) {
-		err = evidence.WatchIgnored(s.workspace, s.dir, start)
+	if err := s.watchIgnored(ctx, start); err != nil {
+		return err
 	}
-	return cmp.Or(err, round.WriteJSON(s.dir.RunPath(round.WorkspaceFile), s.workspace))
+	return round.WriteJSON(s.dir.RunPath(round.WorkspaceFile), s.workspace)
+}
+
+// watchIgnored marks from when on what happens to ignored files is the executor's doing.
+func (s *supervisor) watchIgnored(ctx context.Context, start workspace.Snapshot) error {
+	if previous := s.dir.Sibling(s.spec.Previous); s.spec.Unwatched && !s.rebuilt && evidence.ResumeWatching(s.dir, previous) {
+		last, err := previous.Status()
+		s.status.WatchedSince = last.EndedAt
+		return err
+	}
+	if err := s.saveOriginals(ctx, true); err != nil {
+		return err
+	}
+	s.status.WatchedSince = time.Now()
+	return evidence.WatchIgnored(s.workspace, s.dir, start)
 }
 
 func (s *supervisor) use(w *workspace.Workspace) {
@@ -44,7 +59,9 @@ func (s *supervisor) loadWorkspace() error {
 		return fmt.Errorf("cannot take up the workspace: %w", err)
 	}
 	s.use(w)
-	return nil
+	ctx, cancel := recordingContext()
+	defer cancel()
+	return s.loadView(ctx)
 }
 
 func (s *supervisor) createWorkspace(ctx context.Context) (workspace.Snapshot, error) {
@@ -54,7 +71,7 @@ func (s *supervisor) createWorkspace(ctx context.Context) (workspace.Snapshot, e
 		}
 	}
 	w, notes, err := workspace.Prepare(ctx, workspace.Options{
-		Project: s.spec.Project, Into: s.spec.Checkout, Commit: s.spec.Commit, Copy: s.spec.Copy, Shared: s.spec.SharedBase,
+		Project: s.spec.Project, Into: s.spec.Checkout, Commit: s.spec.Commit, Furnish: s.furnish(s.viewOptions(), &s.view), Shared: s.spec.SharedBase,
 		Stores: s.spec.Snapshots, Scratch: s.dir.RunPath("snapshot"), Private: s.spec.State,
 		Leftovers: s.runner.Leftovers(), MaxFileSize: s.spec.MaxFileSize, MaxSnapshotSize: s.spec.MaxSnapshotSize,
 	})
@@ -65,12 +82,23 @@ func (s *supervisor) createWorkspace(ctx context.Context) (workspace.Snapshot, e
 	for _, note := range notes {
 		s.note(note)
 	}
-	if at := s.inWorkspace(round.SetupLog); !w.InPlace() && len(s.setupSteps(at)) > 0 {
-		if err = s.runSetup(ctx, at); err == nil {
-			err = w.Rebase(ctx)
-		}
+	if w.InPlace() {
+		return w.Base, s.loadView(ctx)
+	}
+	ran, err := s.setUpView(ctx)
+	if err == nil && ran {
+		s.keepFromSetup(ctx)
+		err = w.Rebase(ctx)
 	}
 	return w.Base, err
+}
+
+// setUpView completes the executor's new view, and reports whether a command ran in it.
+func (s *supervisor) setUpView(ctx context.Context) (ran bool, err error) {
+	if err := s.view.Learn(ctx); err != nil {
+		return false, err
+	}
+	return s.runSetup(ctx, placeIn(s.view, round.SetupLog), nil)
 }
 
 // reopenWorkspace takes up the workspace of the earlier rounds.
@@ -105,16 +133,22 @@ func (s *supervisor) continueIsolated(ctx context.Context, last round.Status) (w
 	}
 	if s.rebuilt = !w.Intact(); s.rebuilt {
 		s.note("The workspace was gone, and was made again from its last snapshot, without the agent's ignored files and commits.")
-		err := w.Rebuild(ctx, cmp.Or(s.spec.RebuildFrom, tree), s.spec.Copy, func() error { return s.runSetup(ctx, s.inWorkspace(round.SetupLog)) })
+		err := w.Rebuild(ctx, cmp.Or(s.spec.RebuildFrom, tree), s.furnish(s.viewOptions(), &s.view), func() error {
+			_, err := s.setUpView(ctx)
+			return err
+		})
 		if err != nil {
 			return workspace.Snapshot{}, err
 		}
+	}
+	if err := s.view.Adapt(ctx); err != nil {
+		return workspace.Snapshot{}, err
 	}
 	now, err := w.Snapshot(ctx)
 	if err != nil || last.CheckedTree == "" || last.CheckedTree == tree {
 		return now, err
 	}
-	// What the checks left behind would pass for this round's work.
+	// Up to format 4, checks ran in the workspace. What they left behind would pass for this round's work.
 	edited, err := w.RemoveAdditions(ctx, tree, last.CheckedTree, now.Tree)
 	if err != nil {
 		return now, err

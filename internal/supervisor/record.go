@@ -22,6 +22,9 @@ func (s *supervisor) recordChanges() error {
 	}
 	ctx, cancel := recordingContext()
 	defer cancel()
+	if err := s.view.Settle(); err != nil {
+		s.status.Caveat(err.Error())
+	}
 	result, err := s.workspace.Snapshot(ctx)
 	if err != nil {
 		return fmt.Errorf("cannot record the changes in %s: %w", s.workspace.Root, err)
@@ -36,7 +39,7 @@ func (s *supervisor) recordChanges() error {
 		s.status.AgentFolder = ""
 	}
 	if s.spec.Verifies == nil {
-		if err := evidence.RecordIgnored(s.workspace, s.dir, result); err != nil {
+		if err := s.recordWrites(result); err != nil {
 			return err
 		}
 	}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"time"
 
@@ -15,41 +14,34 @@ import (
 	"github.com/deputy/deputy/internal/proc"
 	"github.com/deputy/deputy/internal/round"
 	"github.com/deputy/deputy/internal/text"
+	"github.com/deputy/deputy/internal/view"
 )
 
-const maxLastLines = 1200
+const (
+	maxLastLines = 1200
+	// maxEnd is how much of a command's output is searched for signs of the sandbox.
+	maxEnd = 64 << 10
+)
 
 type shellResult struct {
 	proc.Result
 	duration  time.Duration
 	logStart  int64
 	lastLines string
+	end       string // more of them
 }
 
 // place is where commands run, and the log that they write to.
 type place struct {
-	log       string
-	root, dir string
-	env       environ.Env
-	writable  []string // besides the checkout
+	log  string
+	view *view.View
+	dir  string
+	// These are added to the owner's environment, and to what the view opens.
+	env      environ.Env
+	writable []string
 }
 
-func (s *supervisor) inWorkspace(log string) place {
-	w := s.workspace
-	if w.InPlace() {
-		return place{log: log, root: w.Root, dir: w.Dir, env: s.envs.Commands}
-	}
-	return s.inCheckout(log, w.Root, w.Dir)
-}
-
-func (s *supervisor) inCheckout(log, root, dir string) place {
-	return place{log: log, root: root, dir: dir, env: s.envs.Commands.With(ceilingAt(root))}
-}
-
-// ceilingAt keeps git in a checkout: the state folder may itself lie in a repository.
-func ceilingAt(root string) environ.Env {
-	return environ.Env{"GIT_CEILING_DIRECTORIES": filepath.Dir(root)}
-}
+func placeIn(v *view.View, log string) place { return place{log: log, view: v, dir: v.Dir} }
 
 // shell runs a setup or check command, with both its outputs in the log and in reader.
 func (s *supervisor) shell(ctx context.Context, at place, command string, reader io.Writer) (shellResult, error) {
@@ -65,12 +57,15 @@ func (s *supervisor) shell(ctx context.Context, at place, command string, reader
 	}
 	outputStart := log.Size()
 	start, output := awake.Now(), io.MultiWriter(log, reader)
-	if result.Result, err = s.runPiped(ctx, shellCommand(at, command), cell{root: at.root, writable: at.writable}, output, output); err != nil {
+	if result.Result, err = s.runShellIn(ctx, at, command, output); err != nil {
 		return result, err
 	}
 	result.duration = awake.Now() - start
 
 	end, err := logfile.End(s.dir.Log(at.log), outputStart, maxLastLines)
+	if result.end = end; err == nil && !result.Success() {
+		result.end, err = logfile.End(s.dir.Log(at.log), outputStart, maxEnd)
+	}
 	if err != nil {
 		return result, err
 	}
@@ -85,13 +80,18 @@ func (s *supervisor) shell(ctx context.Context, at place, command string, reader
 	return result, err
 }
 
-// shellCommand prefers bash: people write commands as they would type them, "source" and all.
-func shellCommand(at place, command string) *exec.Cmd {
-	program, found := at.env.LookPath("bash")
+// runShellIn prefers bash: people write commands as they would type them, "source" and all.
+func (s *supervisor) runShellIn(ctx context.Context, at place, command string, output io.Writer) (proc.Result, error) {
+	env, err := at.view.Env(ctx, s.envs.Commands)
+	if err != nil {
+		return proc.Result{}, err
+	}
+	program, found := env.LookPath("bash")
 	if !found {
 		program = "/bin/sh"
 	}
-	return &exec.Cmd{Path: program, Args: []string{program, "-c", "--", command}, Dir: at.dir, Env: at.env.With(environ.Env{"PWD": at.dir}).List()}
+	cmd := &exec.Cmd{Path: program, Args: []string{program, "-c", "--", command}, Dir: at.dir, Env: env.With(at.env, environ.Env{"PWD": at.dir}).List()}
+	return s.runPiped(ctx, cmd, cell{view: at.view, writable: at.writable}, output, output)
 }
 
 func (s *supervisor) openLog(name string) (*logfile.Writer, error) {

@@ -20,9 +20,8 @@ func (s *supervisor) skills() (section string, folders []string) {
 	var list strings.Builder
 	for _, skill := range s.envs.Equipment.Skills {
 		file, w := skill.File, s.workspace
-		// An ignored skill of the project's is not in a checkout.
 		if rest, inside := strings.CutPrefix(file, w.Source+"/"); inside && fsutil.Exists(filepath.Join(w.Root, rest)) {
-			file = filepath.Join(w.Root, rest)
+			file = filepath.Join(s.view.Root, rest)
 		} else {
 			folders = append(folders, filepath.Dir(file))
 		}

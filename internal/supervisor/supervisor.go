@@ -25,6 +25,7 @@ import (
 	"github.com/deputy/deputy/internal/redact"
 	"github.com/deputy/deputy/internal/round"
 	"github.com/deputy/deputy/internal/text"
+	"github.com/deputy/deputy/internal/view"
 	"github.com/deputy/deputy/internal/workspace"
 	"github.com/deputy/deputy/runners"
 )
@@ -42,8 +43,9 @@ type supervisor struct {
 	status      round.Status
 	runner      runners.Runner
 	workspace   *workspace.Workspace
+	view        *view.View // the executor's
 	recorder    *evidence.Recorder
-	lastSeen    workspace.Snapshot // the result, or the files after the latest check
+	lastSeen    workspace.Snapshot // the result
 	// unwatchedSince is set if nobody saw the earlier supervisor die.
 	unwatchedSince time.Time
 	rebuilt        bool        // the workspace was gone, and has been made again
@@ -104,7 +106,11 @@ func Main(path string) error {
 	if hadPredecessor {
 		survivors = proc.EndMarked(path)
 	}
-	if dir.Started() && !dir.Open() {
+	open, err := dir.ReadOpen()
+	if err != nil { // the daemon starts another supervisor
+		return err
+	}
+	if dir.Started() && !open {
 		return s.finish(s.salvage(survivors))
 	}
 	s.noteSurvivors(survivors)

@@ -32,7 +32,7 @@ func (s *supervisor) weigh(ctx context.Context, p *sandbox.Policy) error {
 	return nil
 }
 
-// noteIfShutOut explains a failure that looks like the sandbox's doing, which the base would share and so excuse.
+// noteIfShutOut explains a failure that looks like the sandbox's doing.
 func (s *supervisor) noteIfShutOut(command, output string) {
 	if s.confined() && strings.Contains(strings.ToLower(output), "read-only file system") {
 		s.noteOnce(text.Quote(command) + " failed after a write that the sandbox refused. If it needs that path, list it under the project's writable, and verify.")

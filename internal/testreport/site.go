@@ -11,7 +11,7 @@ import (
 // site is where a program ran, and the ledger for what it said.
 type site struct {
 	*ledger
-	roots   []string // the top of the repository: without links, and as given if that differs
+	roots   []string // the top of the repository: without links, and then by its other paths
 	dir     string
 	folders []string // others that the command goes to
 }

@@ -12,6 +12,7 @@ type Options struct {
 	Command string // as the shell gets it; optional
 	Root    string // the top of the repository
 	Dir     string // the command's working directory: Root, or below it
+	ShownAt string // the path by which the command knows Root, if that is another
 	Scratch string // an empty private folder outside Root, which the caller removes
 	Env     environ.Env
 	JUnit   []string // globs of JUnit XML reports, relative to Dir
@@ -43,6 +44,9 @@ func Watch(o Options) (*Watcher, error) {
 		env:     namingEnv(o.Env, hook),
 		junit:   junit,
 		results: filepath.Join(o.Scratch, nodeResultsFile),
+	}
+	if o.ShownAt != "" {
+		w.site.roots = append(w.site.roots, o.ShownAt)
 	}
 	w.site.command = o.Command
 	w.site.noteCommand(o.Command + "\n" + o.Env.GoSetting("GOFLAGS"))

@@ -2,7 +2,9 @@ package workspace
 
 import (
 	"context"
+	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -10,30 +12,45 @@ import (
 	"github.com/deputy/deputy/internal/git"
 )
 
-// borrow gives the workspace's copy of r a git directory with r's history,
-// branches and tags. It reads r's objects, but unlike a linked worktree it
-// shares no ref, setting, hook or remote. HEAD is commit, or else as in r.
-func (w *Workspace) borrow(ctx context.Context, r *repo, commit string) (hasCommit bool, err error) {
+// history is where a checkout's refs stand.
+type history struct {
+	head    string
+	packed  string            // as in the file packed-refs
+	aliases map[string]string // such as origin/HEAD, by their files
+}
+
+// readHistory reads r's branches, remote-tracking branches and tags. HEAD is commit, or else as in r.
+func readHistory(ctx context.Context, r *repo, commit string) (history, error) {
 	g := git.User(r.dir)
 	// %(HEAD) is "*" for the current branch and a space for the others.
-	listed, err := g.Output(ctx, "for-each-ref", "--format=%(HEAD)%(objectname) %(refname)", "refs/heads", "refs/tags")
+	listed, err := g.Output(ctx, "for-each-ref", "--format=%(HEAD)%(objectname) %(refname) %(symref)", "refs/heads", "refs/remotes", "refs/tags")
 	if err != nil {
-		return false, err
+		return history{}, err
 	}
-	var refs strings.Builder
-	head := commit
+	h := history{head: commit, aliases: map[string]string{}}
+	var packed strings.Builder
 	for line := range strings.Lines(listed) {
-		ref := strings.TrimSpace(line[1:])
-		refs.WriteString(ref + "\n")
-		if _, name, _ := strings.Cut(ref, " "); line[0] == '*' && head == "" {
-			head = "ref: " + name
+		id, rest, _ := strings.Cut(strings.TrimSuffix(line[1:], "\n"), " ")
+		name, target, _ := strings.Cut(rest, " ")
+		if target != "" {
+			h.aliases[name] = "ref: " + target + "\n"
+		} else {
+			packed.WriteString(id + " " + name + "\n")
+		}
+		if line[0] == '*' && h.head == "" {
+			h.head = "ref: " + name
 		}
 	}
-	if hasCommit = head != ""; !hasCommit {
-		if head, hasCommit, err = branchlessHead(ctx, g); err != nil {
-			return false, err
-		}
+	h.packed = packed.String()
+	if h.head == "" {
+		h.head, err = branchlessHead(ctx, g)
 	}
+	return h, err
+}
+
+// borrow gives the workspace's copy of r a git directory with r's history. It reads r's
+// objects, but unlike a linked worktree it shares no ref, setting, hook or remote.
+func (w *Workspace) borrow(r *repo, h history) error {
 	config := []string{formatSettings(r.objectFormat)}
 	for _, s := range r.settings {
 		config = append(config, setting(s[0], s[1]))
@@ -43,23 +60,26 @@ func (w *Workspace) borrow(ctx context.Context, r *repo, commit string) (hasComm
 		config = append(config, setting("extensions.partialclone", "none"))
 	}
 	files := map[string]string{
-		"HEAD":                    head + "\n",
+		"HEAD":                    h.head + "\n",
 		"config":                  strings.Join(config, ""),
-		"packed-refs":             refs.String(),
+		"packed-refs":             h.packed,
 		"objects/info/alternates": filepath.Join(r.commonDir, "objects") + "\n",
 		"shallow":                 readText(filepath.Join(r.commonDir, "shallow")),
 		"info/exclude":            r.localExcludes(),
 		"info/attributes":         readText(filepath.Join(r.commonDir, "info", "attributes")),
 	}
-	write := func(path string, data []byte) error { return os.WriteFile(path, data, 0o600) }
-	return hasCommit, writeGitDir(filepath.Join(w.Root, r.prefix, ".git"), files, write)
+	maps.Copy(files, h.aliases)
+	write := func(path string, data []byte) error {
+		return errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, data, 0o600))
+	}
+	return writeGitDir(filepath.Join(w.Root, r.prefix, ".git"), files, write)
 }
 
 // branchlessHead returns the HEAD of a repository that is detached or has no commit yet.
-func branchlessHead(ctx context.Context, g git.Git) (head string, hasCommit bool, err error) {
-	if head, err = g.Output(ctx, "rev-parse", "--verify", "--quiet", "HEAD"); !git.IsNo(err) {
-		return head, true, err
+func branchlessHead(ctx context.Context, g git.Git) (string, error) {
+	if head, err := g.Output(ctx, "rev-parse", "--verify", "--quiet", "HEAD"); !git.IsNo(err) {
+		return head, err
 	}
-	head, err = g.Output(ctx, "symbolic-ref", "HEAD")
-	return "ref: " + head, false, err
+	head, err := g.Output(ctx, "symbolic-ref", "HEAD")
+	return "ref: " + head, err
 }

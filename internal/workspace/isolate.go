@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/deputy/deputy/internal/facts"
 	"github.com/deputy/deputy/internal/fsutil"
 	"github.com/deputy/deputy/internal/git"
@@ -17,7 +19,7 @@ import (
 // isolate moves w from the project to a checkout of its own.
 func (w *Workspace) isolate(ctx context.Context, from origin, repos []*repo, o Options) error {
 	redirected, err := w.checkOut(ctx, from, repos, o)
-	if err != nil || (!redirected && o.Commit == "" && len(o.Copy) == 0 && len(w.Base.Omitted) == 0) {
+	if err != nil || (!redirected && o.Commit == "" && len(w.Base.Omitted) == 0) {
 		return err
 	}
 	return w.Rebase(ctx)
@@ -31,6 +33,7 @@ func (w *Workspace) checkOut(ctx context.Context, from origin, repos []*repo, o 
 	if err != nil {
 		return false, err
 	}
+	former := w.Root
 	// The folder keeps its name, from which some tools take the project's.
 	w.Root = filepath.Join(into, filepath.Base(from.root))
 	w.Private, w.Ignored, w.Base.ignored = "", nil, nil // those are in the project, not in the checkout
@@ -46,10 +49,14 @@ func (w *Workspace) checkOut(ctx context.Context, from origin, repos []*repo, o 
 	if err != nil {
 		return false, fmt.Errorf("cannot make the checkout: %w", err)
 	}
-	if err := copyMatches(ctx, from.dir, w.Dir, o.Copy); err != nil {
-		return false, err
+	changed, err := RedirectLinks(w.Root, former, from.root)
+	if err == nil && o.Furnish != nil {
+		err = o.Furnish(ctx, w)
+		w.noteExtras()
 	}
-	changed, err := redirectLinks(from.root, w.Root)
+	if err == nil && o.Commit == "" {
+		err = w.indexHeads(ctx, repos)
+	}
 	if err != nil {
 		return false, err
 	}
@@ -62,10 +69,18 @@ func (w *Workspace) checkOutBase(ctx context.Context, root string, repos []*repo
 	if err := removeIndex(w.index()); err != nil {
 		return err
 	}
-	if _, err := w.git().Output(ctx, "read-tree", "--reset", "-u", w.Base.Tree); err != nil {
+	var writing errgroup.Group
+	writing.SetLimit(4)
+	writing.Go(func() error {
+		_, err := w.git().Output(ctx, "read-tree", "--reset", "-u", w.Base.Tree)
 		return err
-	}
-	for _, r := range repos {
+	})
+	writing.Go(func() error {
+		_, err := w.Paths(ctx) // while the disk is busy
+		return err
+	})
+	histories := make([]history, len(repos))
+	for i, r := range repos {
 		if r.plain() {
 			continue
 		}
@@ -73,22 +88,27 @@ func (w *Workspace) checkOutBase(ctx context.Context, root string, repos []*repo
 		if began := w.Heads[r.prefix]; began.Commit != r.head.Commit { // the user has committed since the snapshot
 			pinned = began.Commit
 		}
-		hasCommit, err := w.borrow(ctx, r, pinned)
-		if err != nil {
+		writing.Go(func() (err error) {
+			histories[i], err = readHistory(ctx, r, pinned)
 			return err
-		}
-		if hasCommit {
-			if err := w.indexHead(ctx, r); err != nil {
+		})
+	}
+	if err := writing.Wait(); err != nil {
+		return err
+	}
+	for i, r := range repos {
+		if !r.plain() {
+			if err := w.borrow(r, histories[i]); err != nil {
 				return err
 			}
 		}
 	}
-	return w.bringLargeFiles(ctx, root, repos)
+	return w.bringLargeFiles(root, repos)
 }
 
 // bringLargeFiles copies the tracked files that are too large for a snapshot.
 // An untracked one, such as a data set, is left out unless copy names it.
-func (w *Workspace) bringLargeFiles(ctx context.Context, root string, repos []*repo) error {
+func (w *Workspace) bringLargeFiles(root string, repos []*repo) error {
 	for file, why := range w.Base.Omitted {
 		tracks := func(r *repo) bool {
 			_, found := slices.BinarySearch(r.tracked, file)
@@ -96,11 +116,34 @@ func (w *Workspace) bringLargeFiles(ctx context.Context, root string, repos []*r
 		}
 		switch {
 		case why.Reason == facts.TooLarge && slices.ContainsFunc(repos, tracks) && fsutil.Exists(filepath.Join(root, file)):
-			if err := copyPath(ctx, root, w.Root, file); err != nil {
+			if err := w.bring(root, file); err != nil {
 				return err
 			}
-		case why.Reason != facts.NestedHistory && why.Reason != facts.EmptySubmodule:
+		case why.Reason != facts.NestedHistory && why.Reason != facts.EmptySubmodule && why.Reason != facts.Generated:
 			w.LeftOut = append(w.LeftOut, facts.Omission{Path: file, Reason: why.Reason})
+		}
+	}
+	return nil
+}
+
+func (w *Workspace) bring(root, file string) error {
+	to := filepath.Join(w.Root, file)
+	if fsutil.Exists(to) || fsutil.BehindLink(w.Root, file) {
+		return nil
+	}
+	if err := os.MkdirAll(filepath.Dir(to), 0o755); err != nil {
+		return err
+	}
+	return fsutil.CopyFile(filepath.Join(root, file), to)
+}
+
+func (w *Workspace) indexHeads(ctx context.Context, repos []*repo) error {
+	for _, r := range repos {
+		if w.Heads[r.prefix].Commit == "" && r.head.Commit == "" {
+			continue
+		}
+		if err := w.indexHead(ctx, r); err != nil {
+			return fmt.Errorf("cannot make the checkout: %w", err)
 		}
 	}
 	return nil
@@ -119,7 +162,7 @@ func (w *Workspace) indexHead(ctx context.Context, r *repo) error {
 		return err
 	}
 	for path := range r.submodules { // one that is not checked out is an empty folder
-		if !behindLink(w.Root, path) && !fsutil.Exists(filepath.Join(w.Root, path)) {
+		if !fsutil.BehindLink(w.Root, path) && !fsutil.Exists(filepath.Join(w.Root, path)) {
 			if err := os.MkdirAll(filepath.Join(w.Root, path), 0o755); err != nil {
 				return err
 			}
@@ -144,7 +187,11 @@ func (w *Workspace) indexHead(ctx context.Context, r *repo) error {
 // submodule that the user has.
 func (w *Workspace) checkOutCommit(ctx context.Context, root string, r *repo, commit string) error {
 	w.Heads[r.prefix] = Head{Commit: commit}
-	if _, err := w.borrow(ctx, r, commit); err != nil {
+	history, err := readHistory(ctx, r, commit)
+	if err == nil {
+		err = w.borrow(r, history)
+	}
+	if err != nil {
 		return err
 	}
 	g := git.User(filepath.Join(w.Root, r.prefix))

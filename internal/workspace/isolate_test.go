@@ -124,11 +124,10 @@ func TestASubmoduleThatTheAgentChecksOutIsNotItsWork(t *testing.T) {
 }
 
 func TestAnAbsoluteLinkDoesNotLeadBackToTheUsersFiles(t *testing.T) {
-	f := repoFixture(t, tk.Files{"src/m": "mine\n", ".gitignore": "deps/\n"})
-	f.sh(`ln -s "$PWD/src" current; mkdir deps; ln -s "$PWD" deps/self; ln -s /etc system; git add .; git commit -qm links`)
+	f := repoFixture(t, tk.Files{"src/m": "mine\n"})
+	f.sh(`ln -s "$PWD/src" current; ln -s /etc system; git add .; git commit -qm links`)
 	o := f.options(true)
-	o.Copy = []string{"deps"}
-	got := f.work(f.prepare(o), `git checkout .; git stash; echo 1 >>current/m; echo 2 >>deps/self/src/m; test "$(readlink system)" = /etc`)
+	got := f.work(f.prepare(o), `git checkout .; git stash; echo 1 >>current/m; test "$(readlink system)" = /etc`)
 	tk.Equal(t, "files", got.files, []string{"modified src/m"})
 	tk.Equal(t, "the user's file", tk.Read(t, f.user, "src/m"), "mine\n")
 }
@@ -175,24 +174,6 @@ func TestLFS(t *testing.T) {
 	f.sh("rm -rf .git/lfs/objects")
 	_, _, err := Prepare(t.Context(), f.from("main"))
 	tk.Fails(t, err, "cannot make the checkout", "LFS")
-}
-
-func TestCopy(t *testing.T) {
-	f := repoFixture(t, tk.Files{".gitignore": ".env*\ndeps/\n", "app/a.txt": "a\n"})
-	tk.Write(t, filepath.Dir(f.user), tk.Files{"secrets": "KEY=1\n"})
-	f.sh("ln -s ../secrets .env; echo 2 >app/.env.local; mkdir -p deps/bin; echo '#!x' >deps/tool; chmod +x deps/tool; ln -s ../tool deps/bin/tool")
-	o := f.options(true)
-	o.Copy = []string{".env", "**/.env.*", "deps/", "*.nothing"}
-	w := f.prepare(o)
-	tk.Equal(t, "the checkout", tk.Tree(t, w.Root, ".git", ".gitignore"), tk.Files{
-		"app/a.txt": "a\n", ".env": "KEY=1\n", "app/.env.local": "2\n", "deps/tool": "executable #!x\n", "deps/bin/tool": "link to ../tool",
-	})
-	tk.Equal(t, "files", f.work(w, "echo KEY=2 >.env").files, nil)
-	tk.Equal(t, "the user's secrets", tk.Read(t, f.user, ".env"), "KEY=1\n")
-
-	o.Copy = []string{"missing.key"}
-	_, _, err := Prepare(t.Context(), o)
-	tk.Fails(t, err, `names "missing.key"`, "take it out of the setting")
 }
 
 func TestWhatSetupMakesIsNotTheAgents(t *testing.T) {

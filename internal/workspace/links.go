@@ -13,9 +13,9 @@ import (
 	"github.com/deputy/deputy/internal/git"
 )
 
-// redirectLinks makes the checkout's absolute links into the project lead
-// into the checkout, or the agent would write the user's files through them.
-func redirectLinks(project, checkout string) (changed map[string]bool, err error) {
+// RedirectLinks makes the absolute links of a checkout that lead into some
+// other folders lead into the checkout, or the user's files would be written through them.
+func RedirectLinks(checkout string, others ...string) (changed map[string]bool, err error) {
 	changed = map[string]bool{}
 	err = filepath.WalkDir(checkout, func(link string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.Type()&fs.ModeSymlink == 0 {
@@ -29,11 +29,12 @@ func redirectLinks(project, checkout string) (changed map[string]bool, err error
 		if dir, err := filepath.EvalSymlinks(filepath.Dir(target)); err == nil { // the project may be reached through a link
 			target = filepath.Join(dir, filepath.Base(target))
 		}
-		if !fsutil.Within(project, target) {
+		at := slices.IndexFunc(others, func(other string) bool { return other != checkout && fsutil.Within(other, target) })
+		if at < 0 || fsutil.Within(checkout, target) {
 			return nil
 		}
 		changed[strings.TrimPrefix(link, checkout+"/")] = true
-		return errors.Join(os.Remove(link), os.Symlink(filepath.Join(checkout, strings.TrimPrefix(target, project)), link))
+		return errors.Join(os.Remove(link), os.Symlink(filepath.Join(checkout, strings.TrimPrefix(target, others[at])), link))
 	})
 	return changed, err
 }

@@ -12,6 +12,9 @@ import (
 	"github.com/deputy/deputy/internal/git"
 )
 
+// maxPlaces is how many paths a git command is given. More would not fit a command line, or save time.
+const maxPlaces = 500
+
 // listing is what lies in a workspace. A folder's path ends in a slash.
 type listing struct {
 	files       []string // not ignored
@@ -36,7 +39,7 @@ func (w *Workspace) walk(visit func(prefix string) (listing, error)) (listing, e
 	seen := map[string]bool{}
 	for pending := []string{""}; len(pending) > 0; pending = pending[1:] {
 		prefix := pending[0]
-		if prefix != "" && (seen[prefix] || !isRepo(filepath.Join(w.Root, prefix)) || behindLink(w.Root, prefix+".git")) {
+		if prefix != "" && (seen[prefix] || !isRepo(filepath.Join(w.Root, prefix)) || fsutil.BehindLink(w.Root, prefix+".git")) {
 			continue
 		}
 		found, err := visit(prefix)
@@ -71,7 +74,6 @@ func (w *Workspace) listNow(ctx context.Context, prefix, outer string) (listing,
 
 // listUnder lists some places in one repository under the given rules alone.
 func (w *Workspace) listUnder(ctx context.Context, prefix, rules string, places []string) (listing, error) {
-	const maxPlaces = 500 // more would not fit a command line, or save time
 	args := []string{"ls-files", "-z", "--others", "--exclude-from=" + w.rulesFile(), "--"}
 	if len(places) <= maxPlaces {
 		for _, place := range places {

@@ -147,7 +147,7 @@ func (r *recording) examine(file string) (present bool, obstacle string) {
 	switch {
 	case errors.Is(err, fs.ErrPermission), errors.Is(err, unix.EIO), fsutil.IsPassing(err):
 		return true, facts.Unreadable
-	case err != nil, behindLink(r.Root, file):
+	case err != nil, fsutil.BehindLink(r.Root, file):
 		return false, ""
 	case !info.Mode().IsRegular():
 		return info.Mode()&fs.ModeSymlink != 0, ""
@@ -228,14 +228,4 @@ func packing(ctx context.Context, files int) []string {
 		return nil
 	}
 	return []string{"-c", "core.bigFileThreshold=1"}
-}
-
-// behindLink reports whether one of the folders on the way from root to file is a link.
-func behindLink(root, file string) bool {
-	for dir := path.Dir(file); dir != "."; dir = path.Dir(dir) {
-		if info, err := os.Lstat(filepath.Join(root, dir)); err == nil && !info.IsDir() {
-			return true
-		}
-	}
-	return false
 }

@@ -12,40 +12,27 @@ import (
 	"github.com/deputy/deputy/internal/fsutil"
 )
 
-// Replica is a further checkout of a workspace's snapshots.
-type Replica struct {
-	Root, Dir string
-	copy      *Workspace
-	original  string
-}
-
-// Replicate writes a snapshot out below into, with the history that the
-// workspace began with and the ignored files that toCopy names.
-func (w *Workspace) Replicate(ctx context.Context, tree, into, scratch string, toCopy []string) (Replica, error) {
+// Replicate writes a snapshot out below into, with the history that the workspace began with.
+// The replica is a workspace of its own, whose base is what it holds.
+func (w *Workspace) Replicate(ctx context.Context, tree, into, scratch string, furnish Furnish) (*Workspace, error) {
 	c := new(*w)
-	c.Scratch, c.Base.Tree, c.LeftOut = scratch, tree, nil
+	c.Scratch, c.Base.Tree, c.LeftOut, c.homeListing = scratch, tree, nil, nil
 	repos, err := c.inspectHeads(ctx)
 	if err := errors.Join(err, os.MkdirAll(scratch, 0o700)); err != nil {
-		return Replica{}, err
+		return nil, err
 	}
 	from := origin{root: w.Source, dir: filepath.Join(w.Source, w.Subdir())}
-	_, err = c.checkOut(ctx, from, repos, Options{Into: into, Copy: toCopy})
-	return Replica{Root: c.Root, Dir: c.Dir, copy: c, original: w.Root}, err
+	redirected, err := c.checkOut(ctx, from, repos, Options{Into: into, Furnish: furnish})
+	if err == nil && redirected {
+		err = c.Rebase(ctx)
+	}
+	return c, err
 }
 
-// Reset makes the replica's files those of a snapshot. Ignored files stay.
-func (r Replica) Reset(ctx context.Context, tree string) error {
-	if _, err := r.copy.git().Output(ctx, "read-tree", "--reset", "-u", tree); err != nil {
-		return err
-	}
-	for _, other := range []string{r.copy.Source, r.original} {
-		if other != r.Root {
-			if _, err := redirectLinks(other, r.Root); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
+// Reset changes the files from what they were at the latest snapshot to those of another. Ignored files stay.
+func (w *Workspace) Reset(ctx context.Context, tree string) error {
+	_, err := w.git().Output(ctx, "read-tree", "--reset", "-u", tree)
+	return err
 }
 
 // inspectHeads reads the user's repositories that the workspace began with, the top one first.
@@ -87,18 +74,22 @@ func (w *Workspace) rebuildMark() string { return filepath.Join(w.Scratch, "rebu
 
 // Rebuild makes a deleted checkout again, from a snapshot. Until setUp has
 // succeeded in it, it does not count as intact.
-func (w *Workspace) Rebuild(ctx context.Context, tree string, toCopy []string, setUp func() error) error {
+func (w *Workspace) Rebuild(ctx context.Context, tree string, furnish Furnish, setUp func() error) error {
 	if err := errors.Join(os.MkdirAll(w.Scratch, 0o700), fsutil.Write(w.rebuildMark(), nil)); err != nil {
 		return err
 	}
-	replica, err := w.Replicate(ctx, tree, filepath.Dir(w.Root), w.Scratch, toCopy)
+	replica, err := w.Replicate(ctx, tree, filepath.Dir(w.Root), w.Scratch, furnish)
 	if err != nil {
 		return err
 	}
+	w.Ignored = replica.Ignored
 	if err := setUp(); err != nil {
 		return err
 	}
 	if err := replica.Reset(ctx, tree); err != nil {
+		return err
+	}
+	if _, err := RedirectLinks(w.Root, w.Source); err != nil {
 		return err
 	}
 	return os.Remove(w.rebuildMark())

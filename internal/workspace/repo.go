@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/deputy/deputy/internal/fsutil"
 	"github.com/deputy/deputy/internal/git"
 	"github.com/deputy/deputy/internal/home"
 )
@@ -147,6 +148,6 @@ func readText(path string) string {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
 		return ""
 	}
-	data, _ := os.ReadFile(path)
+	data, _ := fsutil.ReadFile(path)
 	return string(data)
 }

@@ -94,8 +94,7 @@ func (w *Workspace) trackedNow(ctx context.Context, prefix string) ([]string, er
 
 // baseline records the files that git would, and fixes the ignore rules for
 // later snapshots. It returns the repositories that it met, the top one first.
-func (w *Workspace) baseline(ctx context.Context, top *repo) (repos []*repo, err error) {
-	var found listing
+func (w *Workspace) baseline(ctx context.Context, top *repo) (repos []*repo, found listing, err error) {
 	err = w.retry(func() error {
 		base, err := w.record(ctx, func() (_ listing, err error) {
 			found, repos, err = w.listForBase(ctx, top)
@@ -107,7 +106,7 @@ func (w *Workspace) baseline(ctx context.Context, top *repo) (repos []*repo, err
 		return err
 	})
 	if err != nil {
-		return nil, err
+		return nil, found, err
 	}
 	for _, r := range repos {
 		for path := range r.submodules {
@@ -117,7 +116,7 @@ func (w *Workspace) baseline(ctx context.Context, top *repo) (repos []*repo, err
 		}
 	}
 	w.Ignored, w.HiddenRules = w.identify(found), append(w.HiddenRules, found.hiddenRules...)
-	return repos, nil
+	return repos, found, nil
 }
 
 func (w *Workspace) listForBase(ctx context.Context, top *repo) (all listing, repos []*repo, err error) {

@@ -6,12 +6,11 @@ import (
 	"io/fs"
 	"maps"
 	"os"
-	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/deputy/deputy/internal/fsutil"
+	"github.com/deputy/deputy/internal/layer"
 )
 
 const (
@@ -19,36 +18,6 @@ const (
 	maxStamped = 20_000
 	tooMany    = "too many"
 )
-
-// What builds, tests and editors write, besides the generated folders.
-var (
-	outputFolders = wordSet(`dist build _build out output target bin obj vendor coverage .nyc_output tmp temp .tmp log logs .cache cache
-		venv .nox .eggs .hypothesis .next .nuxt .output .svelte-kit .astro .angular .turbo .vite .parcel-cache .yarn .pnpm-store
-		bower_components storybook-static test-results playwright-report .gradle .dart_tool .build Pods DerivedData .stack-work
-		.zig-cache zig-out .terraform .bundle .direnv .idea .vs .git`)
-	outputNames = wordSet(`.DS_Store Thumbs.db .coverage .eslintcache .stylelintcache .phpunit.result.cache
-		coverage.xml coverage.txt coverage.html junit.xml lcov.info next-env.d.ts`)
-	outputTypes = wordSet(`.pyc .pyo .pyd .o .a .so .dylib .dll .exe .class .jar .test .out .prof .log .tmp .swp .pid
-		.tsbuildinfo .map .tgz .whl .gcda .gcno .profraw`)
-)
-
-func wordSet(words string) map[string]bool {
-	set := map[string]bool{}
-	for word := range strings.FieldsSeq(words) {
-		set[word] = true
-	}
-	return set
-}
-
-// IsBuildOutput reports whether a path is, or lies in, what tools are known to write.
-func IsBuildOutput(place string) bool {
-	for dir := range fsutil.FoldersAround(place) {
-		if name := path.Base(dir); outputFolders[name] || slices.Contains(generatedNames, name) || path.Ext(name) == ".egg-info" {
-			return true
-		}
-	}
-	return outputNames[path.Base(place)] || outputTypes[path.Ext(place)]
-}
 
 // Stamps maps ignored files to their size and time.
 type Stamps map[string]string
@@ -63,14 +32,14 @@ func (w *Workspace) StampIgnored(snapshot Snapshot) Stamps {
 			file := strings.TrimPrefix(full, w.Root+"/")
 			switch {
 			case err != nil:
-			case entry.IsDir() && (IsBuildOutput(file+"/") || file == w.Private):
+			case entry.IsDir() && (w.isOutput(file+"/") || file == w.Private):
 				return fs.SkipDir
 			case len(found) == maxStamped:
 				found = Stamps{place: tooMany}
 				return fs.SkipAll
-			case !entry.IsDir() && !IsBuildOutput(file) && !w.isLeftover(file):
+			case !entry.IsDir() && !w.isOutput(file) && !w.isLeftover(file):
 				if info, err := entry.Info(); err == nil {
-					found[file] = fmt.Sprint(info.Size(), info.ModTime().UnixNano())
+					found[file] = stampOf(info)
 				}
 			}
 			return nil //nolint:nilerr // see above
@@ -78,6 +47,19 @@ func (w *Workspace) StampIgnored(snapshot Snapshot) Stamps {
 		maps.Copy(stamps, found)
 	}
 	return stamps
+}
+
+// isOutput also knows a folder such as static/dist by the user's having it already.
+func (w *Workspace) isOutput(place string) bool {
+	_, wasThere := w.Ignored[ProductFolder(place)]
+	return wasThere || IsBuildOutput(w.Root, place)
+}
+
+func stampOf(info fs.FileInfo) string {
+	if layer.IsWhiteout(info) {
+		return Deleted
+	}
+	return fmt.Sprint(info.Size(), info.ModTime().UnixNano())
 }
 
 // What can happen to an ignored file.
@@ -88,7 +70,8 @@ const (
 )
 
 // IgnoredChanges maps the files whose stamps differ to what happened to them.
-func (w *Workspace) IgnoredChanges(before, after Stamps) map[string]string {
+// A file that is new to the workspace may be one that its view had shown from below.
+func (w *Workspace) IgnoredChanges(before, after Stamps, shown func(file string) bool) map[string]string {
 	changes := map[string]string{}
 	note := func(file, how string) {
 		for dir := range fsutil.FoldersAround(file) {
@@ -101,14 +84,16 @@ func (w *Workspace) IgnoredChanges(before, after Stamps) map[string]string {
 	for file, stamp := range after {
 		switch was, known := before[file]; {
 		case was == stamp || isProgram(filepath.Join(w.Root, file)):
-		case known:
+		case stamp == Deleted:
+			note(file, Deleted)
+		case known || shown(file):
 			note(file, Changed)
 		default:
 			note(file, Created)
 		}
 	}
-	for file := range before {
-		if _, still := after[file]; !still && !fsutil.Exists(filepath.Join(w.Root, file)) {
+	for file, stamp := range before {
+		if _, still := after[file]; !still && stamp != Deleted && !fsutil.Exists(filepath.Join(w.Root, file)) {
 			note(file, Deleted)
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/deputy/deputy/internal/facts"
 	"github.com/deputy/deputy/internal/fsutil"
@@ -28,7 +29,7 @@ type Options struct {
 	Project string // the project's folder
 	Into    string // the folder for an isolated checkout; empty to work in place
 	Commit  string // start from this commit and not from the files as they are
-	Copy    []string
+	Furnish Furnish
 	// Shared is a file through which several isolated workspaces get the same base: the first one's.
 	Shared string
 
@@ -39,6 +40,9 @@ type Options struct {
 	MaxFileSize     int64
 	MaxSnapshotSize int64
 }
+
+// Furnish adds what a snapshot does not hold to a new checkout, before anything looks at it.
+type Furnish func(ctx context.Context, checkout *Workspace) error
 
 // Workspace is a folder with a base snapshot. It is stored as JSON, so that
 // another process can go on taking snapshots of it.
@@ -52,6 +56,8 @@ type Workspace struct {
 	Source string `json:"source"`
 	// Origin is the project's tree, which differs from the base's if setup changed files.
 	Origin string `json:"origin"`
+	// OriginAt is a moment before the user's files were read for it. It is zero if it is a commit's.
+	OriginAt time.Time `json:"origin_at,omitzero"`
 	// Heads are the commits that the user's repositories were at, by prefix. It is nil in format 1.
 	Heads map[string]Head `json:"heads"`
 	// Repos are the base's repositories by prefix.
@@ -70,6 +76,9 @@ type Workspace struct {
 	MaxFileSize int64    `json:"max_file_size"`
 	// MaxSnapshotSize bounds what one snapshot may add to the store. It is 0 for no bound.
 	MaxSnapshotSize int64 `json:"-"`
+
+	listed      listedTree
+	homeListing *listing // of the user's folder, if this workspace has just made one
 }
 
 // Prepare takes the base snapshot and, unless working in place, makes the
@@ -127,6 +136,7 @@ func (w *Workspace) baselineOnce(ctx context.Context, top *repo, shared string) 
 		return nil, err
 	}
 	w.Base, w.Origin, w.Heads, w.Repos, w.HiddenRules = first.Base, first.Origin, first.Heads, first.Repos, first.HiddenRules
+	w.OriginAt = first.OriginAt
 	return w.inspectHeads(ctx)
 }
 
@@ -164,10 +174,12 @@ func (w *Workspace) baselineOfProject(ctx context.Context, top *repo) ([]*repo, 
 		return nil, err
 	}
 	defer steady.Close()
-	repos, err := w.baseline(ctx, top)
+	w.OriginAt = time.Now()
+	repos, found, err := w.baseline(ctx, top)
 	if err != nil {
 		return nil, err
 	}
+	w.homeListing = &found
 	for _, r := range repos {
 		if !r.plain() {
 			w.Heads[r.prefix] = r.head
@@ -186,7 +198,7 @@ func (w *Workspace) baselineOfProject(ctx context.Context, top *repo) ([]*repo, 
 func (w *Workspace) Rebase(ctx context.Context) error {
 	top, err := inspect(ctx, w.Root, "")
 	if err == nil {
-		_, err = w.baseline(ctx, top)
+		_, _, err = w.baseline(ctx, top)
 	}
 	return err
 }

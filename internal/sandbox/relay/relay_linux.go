@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
+	"math"
 	"os"
 	"os/signal"
 	"runtime"
@@ -30,7 +32,12 @@ const (
 )
 
 // Orders are bytes, since JSON would mend a string that is not UTF-8. Each word of Args and Env ends with NUL.
-type Orders struct{ Path, Dir, Args, Env []byte }
+type Orders struct {
+	Path, Dir, Args, Env []byte
+	// These two are for the stage. Sandbox is the command that it becomes.
+	Overlays []Overlay
+	Sandbox  []byte
+}
 
 // Report is written before the start, and again after it has failed or the command has ended.
 type Report struct {
@@ -40,24 +47,38 @@ type Report struct {
 }
 
 func init() {
-	if len(os.Args) != 2 || os.Args[0] != Program || os.Args[1] != Command {
+	if len(os.Args) != 2 || os.Args[0] != Program {
 		return
 	}
-	if err := run(); err != nil {
+	role := map[string]func(Orders) error{Command: run, StageCommand: stage}[os.Args[1]]
+	if role == nil {
+		return
+	}
+	orders, err := readOrders()
+	if err == nil {
+		err = role(orders)
+	}
+	if err != nil {
 		fmt.Fprintln(os.Stderr, "deputy:", err)
 		os.Exit(1)
 	}
 	os.Exit(0)
 }
 
-func run() error {
+var ordersFile *os.File // it must stay open for the relay when the stage has read it
+
+func readOrders() (o Orders, err error) {
+	ordersFile = os.NewFile(ordersFD, "orders")
+	if err := json.NewDecoder(io.NewSectionReader(ordersFile, 0, math.MaxInt64)).Decode(&o); err != nil {
+		return o, fmt.Errorf("this command is started only by a supervisor: %w", err)
+	}
+	return o, nil
+}
+
+func run(o Orders) error {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP, syscall.SIGQUIT)
 	for fd := selfFD; fd <= stderrFD; fd++ {
 		syscall.CloseOnExec(fd)
-	}
-	var o Orders
-	if err := json.NewDecoder(os.NewFile(ordersFD, "orders")).Decode(&o); err != nil {
-		return fmt.Errorf("this command is started only by a supervisor: %w", err)
 	}
 	// This keeps the command from the relay's descriptors, and from its program, which is outside.
 	if err := unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0); err != nil {

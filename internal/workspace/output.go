@@ -1,0 +1,90 @@
+package workspace
+
+import (
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/deputy/deputy/internal/fsutil"
+)
+
+// What builds, tests and editors write, besides the generated folders.
+var (
+	// Source code has folders of these names too, so they count only at the top of a package.
+	productFolders = wordSet(`dist build out output target bin obj vendor`)
+	scratchFolders = wordSet(`coverage tmp temp log logs cache`)
+
+	toolFolders = wordSet(`_build .nyc_output .tmp .cache
+		venv .nox .eggs .hypothesis .next .nuxt .output .svelte-kit .astro .angular .turbo .vite .parcel-cache .yarn .pnpm-store
+		bower_components storybook-static test-results playwright-report .gradle .dart_tool .build Pods DerivedData .stack-work
+		.zig-cache zig-out .terraform .bundle .direnv .idea .vs .git`)
+	outputNames = wordSet(`.DS_Store Thumbs.db .coverage .eslintcache .stylelintcache .phpunit.result.cache
+		coverage.xml coverage.txt coverage.html junit.xml lcov.info next-env.d.ts .pnp.cjs .pnp.loader.mjs`)
+	outputTypes = wordSet(`.pyc .pyo .pyd .o .d .a .so .dylib .dll .exe .class .jar .test .out .prof .log .tmp .swp .pid
+		.tsbuildinfo .map .tgz .whl .gcda .gcno .profraw`)
+
+	manifests = strings.Fields(`package.json go.mod Cargo.toml pyproject.toml setup.py pom.xml build.gradle build.gradle.kts Makefile
+		CMakeLists.txt meson.build composer.json Gemfile pubspec.yaml mix.exs *.csproj *.fsproj`)
+
+	// What tools keep among the dependencies whenever they run.
+	cachesInDependencies = wordSet(`__pycache__ .cache .vite .vite-temp .vitest .tmp .astro .pnpm-workspace-state.json .pnpm-workspace-state-v1.json .lock`)
+)
+
+func wordSet(words string) map[string]bool {
+	set := map[string]bool{}
+	for word := range strings.FieldsSeq(words) {
+		set[word] = true
+	}
+	return set
+}
+
+// IsBuildOutput reports whether a path from root is, or lies in, what tools are known to write.
+func IsBuildOutput(root, place string) bool {
+	for dir := range fsutil.FoldersAround(place) {
+		name := path.Base(dir)
+		if toolFolders[name] || slices.Contains(generatedNames, name) || path.Ext(name) == ".egg-info" {
+			return true
+		}
+		if (productFolders[name] || scratchFolders[name]) && isPackage(root, path.Dir(path.Clean(dir))) {
+			return true
+		}
+	}
+	return outputNames[path.Base(place)] || outputTypes[path.Ext(place)]
+}
+
+func isPackage(root, dir string) bool {
+	if dir == "." {
+		return true
+	}
+	entries, _ := os.ReadDir(filepath.Join(root, dir)) // then it has no manifest
+	return slices.ContainsFunc(entries, func(entry os.DirEntry) bool {
+		return slices.ContainsFunc(manifests, func(glob string) bool { return doublestar.MatchUnvalidated(glob, entry.Name()) })
+	})
+}
+
+// ProductFolder returns the outermost folder around a path that has a name such as dist, or "". A dependency has none.
+func ProductFolder(place string) string {
+	for dir := range fsutil.FoldersAround(place) {
+		if name := path.Base(dir); productFolders[name] {
+			return dir
+		} else if toolFolders[name] || slices.Contains(generatedNames, name) {
+			break
+		}
+	}
+	return ""
+}
+
+// HoldsDependencies reports whether packages are installed in a folder.
+func HoldsDependencies(dir string) bool {
+	return filepath.Base(dir) == "node_modules" || fsutil.Exists(filepath.Join(dir, "pyvenv.cfg")) || fsutil.Exists(filepath.Join(dir, "conda-meta"))
+}
+
+// IsScratch reports whether a file or folder is a log or a tool's own cache, by its last name. No result rests on those.
+func IsScratch(place string) bool {
+	name := path.Base(place)
+	return cachesInDependencies[name] || path.Ext(name) == ".log" || path.Ext(name) == ".pyc"
+}
