@@ -91,7 +91,7 @@ type language struct {
 
 // Plan returns what to install, in order. Each note says what is missing but will not be installed.
 func Plan(t Tree) (installs []Install, notes []string) {
-	projects := slices.Concat(t.projects(javaScript), t.projects(python))
+	projects := slices.Concat(t.projects(javaScript), t.projects(python), t.pythonCopies())
 	userHasSome := slices.ContainsFunc(projects, func(p project) bool { return p.inUse })
 	hasCore := slices.ContainsFunc(projects, func(p project) bool {
 		return p.state != unneeded && !t.inFolder(p.dir, sideFolders)

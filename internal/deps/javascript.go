@@ -148,7 +148,11 @@ func lockedJavaScript(t *Tree, dir string) project {
 		edited = lock
 	}
 
-	switch {
+	switch copied := w.editedCopy(m); {
+	case copied != "":
+		p.state = changed
+		p.why = "the agent changed " + copied
+		p.command = w.emptyModules() + m.exact
 	case edited != "":
 		p.state = changed
 		p.why = "the agent changed " + edited

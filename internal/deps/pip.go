@@ -34,13 +34,7 @@ func unlockedPython(t *Tree, dir string) project {
 		return project{}
 	}
 
-	env := t.activeVenv()
-	for _, above := range upFrom(dir) {
-		if local := t.localVenv(above); local.exists() {
-			env = local
-			break
-		}
-	}
+	env := t.venvFor(dir)
 	if len(edited) == 0 {
 		listing := slices.IndexFunc(manifests, func(file string) bool { return len(requirements(file, t.read(file))) > 0 })
 		if dir != t.Dir || env.exists() || listing < 0 {

@@ -68,3 +68,13 @@ func (t *Tree) localVenv(dir string) venv {
 	}
 	return venv{}
 }
+
+// venvFor returns the nearest environment at or above a folder of the project, or else the active one.
+func (t *Tree) venvFor(dir string) venv {
+	for _, above := range upFrom(dir) {
+		if local := t.localVenv(above); local.exists() {
+			return local
+		}
+	}
+	return t.activeVenv()
+}
