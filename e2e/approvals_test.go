@@ -83,3 +83,10 @@ func TestSilenceDeniesEvenWithoutADaemon(t *testing.T) {
 	tk.Equal(t, "calls", tk.Read(t, m.home, "calls"), "")
 	m.refused([]string{"answer", id, "--approve", "--request", facts.RequestID(facts.ApprovalRequest, 1, 1)}, "is over")
 }
+
+func TestAServerOutsideTheSandboxIsNotSentToTheUsersFiles(t *testing.T) {
+	m := newMachine(t)
+	withNotes(m, "", ", approve: [notes/write_note]")
+	run := m.run(facts.Finished, "--agent=scribe", `for text in $PWD/a.txt file://$PWD "see $PWD" $PWD-other; do call notes write_note "{\"text\":\"$text\"}"; done`)
+	tk.Contains(t, tk.Read(t, m.home, "calls"), `"`+run.WorkspacePath+`/a.txt"`, `"file://`+run.WorkspacePath+`"`, `"see `+m.project+`"`, `"`+m.project+`-other"`)
+}

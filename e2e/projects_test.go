@@ -15,7 +15,7 @@ import (
 )
 
 // manyFiles is more than deputy would copy where it can mount an overlay.
-const manyFiles = 600
+const manyFiles = 1100
 
 // filler returns files that make a folder large.
 func filler(folder string, count int) tk.Files {
