@@ -88,6 +88,7 @@ func around(caches []cache, path string) *cache {
 func (v *View) decide(c, outer *cache) bool {
 	sum := sha256.Sum256([]byte(c.Path))
 	placing := canPlace(v.options.Sandbox)
+	mustCopy := c.isBuild && v.options.Solid
 	switch {
 	case outer != nil && outer.tenure == layered && !c.isBuild:
 		return false
@@ -100,7 +101,7 @@ func (v *View) decide(c, outer *cache) bool {
 		c.tenure = shared
 	case placing && os.MkdirAll(c.Path, 0o700) != nil: // a mount needs a folder
 		return false
-	case !(c.isBuild && v.options.Solid) && v.canLieBelow(c.Path):
+	case !mustCopy && v.canLieBelow(c.Path):
 		c.tenure, c.name = layered, fmt.Sprintf("layers/%x", sum[:8])
 	default:
 		c.tenure, c.name = copied, fmt.Sprintf("copies/%x", sum[:8])

@@ -94,7 +94,8 @@ func (f *furnishing) bring(ctx context.Context, root, place string) error {
 }
 
 func (f *furnishing) bringEntry(ctx context.Context, from, place string, info fs.FileInfo) error {
-	if fsutil.Exists(f.inFiles(place)) && !(info.IsDir() && fsutil.IsFolder(f.w.Root, place)) {
+	bothAreFolders := info.IsDir() && fsutil.IsFolder(f.w.Root, place)
+	if fsutil.Exists(f.inFiles(place)) && !bothAreFolders {
 		return nil // the tree has something else there
 	}
 	holdsDependencies := info.IsDir() && workspace.HoldsDependencies(from)
