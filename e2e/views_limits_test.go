@@ -130,3 +130,76 @@ func TestTheUsersClaudeDoesNotContinueARunsSession(t *testing.T) {
 	tk.Equal(t, "the session's files", len(sessions), 1)
 	tk.Contains(t, filepath.Base(filepath.Dir(sessions[0])), run.RunID)
 }
+
+func TestReadOnlyAndEmptyFoldersAreAsAtHome(t *testing.T) {
+	for _, kind := range availableKinds() {
+		t.Run(string(kind), func(t *testing.T) {
+			d := newDeveloper(t, withOverlays, kind)
+			d.write(tk.Files{".gitignore": "modules\ndata\n", "modules/x": ""})
+			d.write(largeFolder("data"))
+			d.atHome("chmod 555 modules; mkdir -p 上传/today")
+			defer d.atHome("chmod 755 modules data")
+			for _, mode := range workModes {
+				_, e := d.delegate(mode, "echo more >>a.txt; mkdir new; touch data/new; chmod 555 data", "ls modules/x && touch 上传/today/x && ! ls new")
+				d.expectChecks(e, facts.CheckPassed)
+			}
+		})
+	}
+}
+
+func TestALargeFolderMovesWithItsPackage(t *testing.T) {
+	inEachSandbox(t, func(t *testing.T, d *developer) {
+		d.write(tk.Files{".gitignore": "data\n", "old/b.txt": ""})
+		d.write(largeFolder("old/data"))
+		id := d.run(facts.Finished, "[ $DEPUTY_ROUND != 1 ] || { mv old new; echo mine >new/data/notes; }; cat new/data/notes new/data/0/0").RunID
+		tk.Contains(t, remarks(d.evidence(id)), "new/data/notes was created")
+		tk.Equal(t, "the second round", d.followUp(id).Claim, "mine\nx")
+	})
+}
+
+func TestDependenciesBehindALinkArePrivate(t *testing.T) {
+	for _, way := range []viewWay{withOverlays, withoutSandbox} {
+		t.Run(string(way), func(t *testing.T) {
+			d := newDeveloper(t, way, ownKind())
+			d.write(tk.Files{".gitignore": "node_modules\n"})
+			d.writeAtHome(largeFolder("store"))
+			d.atHome("ln -s ~/store node_modules")
+			run, e := d.delegate(isolatedMode, "echo more >>a.txt; echo y >>node_modules/0/0; cat node_modules/0/0", "! grep y node_modules/0/0 && touch node_modules/0/1")
+			tk.Equal(t, "what the agent read", run.Claim, "xy")
+			d.expectChecks(e, facts.CheckPassed)
+			tk.Equal(t, "the user's file", d.atHome("cat ~/store/0/0"), "x")
+		})
+	}
+}
+
+func TestAPassOnTheUsersOldBuildIsNotSilent(t *testing.T) {
+	const warning = "may have used your lib/dist/"
+	d := newDeveloper(t, withOverlays, ownKind())
+	d.write(tk.Files{".gitignore": "dist\n", "lib/src": "good\n", "lib/dist/out": "good\n"})
+	for _, c := range []struct {
+		script, check string
+		warns         bool
+	}{
+		{"echo bad >lib/src", "grep good lib/dist/out", true},
+		{"echo bad >lib/src", "cp lib/src lib/dist/out; cat lib/dist/out", false},
+		{"echo bad >lib/src", "cat lib/src", false},
+		{"echo more >>a.txt", "grep good lib/dist/out", false},
+	} {
+		_, e := d.delegate(isolatedMode, c.script, c.check)
+		tk.Equal(t, "a warning for "+c.check+" in "+remarks(e), strings.Contains(remarks(e), warning), c.warns)
+	}
+}
+
+func TestAnEarlierPassOfTheBaseDoesNotOutliveTheUsersIgnoredFiles(t *testing.T) {
+	d := newDeveloper(t, withOverlays, ownKind())
+	d.write(tk.Files{".gitignore": "local.conf\n", "local.conf": "good\n"})
+	const check = "echo >>~/marks/checks; grep good local.conf && ! grep bad a.txt"
+	d.delegate(isolatedMode, "echo more >>a.txt", check)
+	_, e := d.delegate(isolatedMode, "echo bad >>a.txt", check)
+	tk.Equal(t, "the base", e.Checks[0].BaseStatus, facts.CheckPassed)
+	tk.Equal(t, "the checks that ran: a base, two results and a second try", len(tk.Read(t, d.marks, "checks")), 4)
+
+	d.write(tk.Files{"local.conf": "broken\n"})
+	_, e = d.delegate(isolatedMode, "echo more >>a.txt", check)
+	tk.Equal(t, "the base after the user's edit", e.Checks[0].BaseStatus, facts.CheckFailed)
+}

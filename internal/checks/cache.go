@@ -45,6 +45,15 @@ func (c Cache) Get(key Key) *Result {
 	return &result
 }
 
+// KeptAt returns when a result was put.
+func (c Cache) KeptAt(key Key) time.Time {
+	info, err := os.Stat(c.file(key))
+	if err != nil {
+		return time.Time{}
+	}
+	return info.ModTime()
+}
+
 // Put keeps a result that passed, and drops those that have expired.
 func (c Cache) Put(key Key, result *Result) error {
 	if !worthKeeping(result) {

@@ -132,7 +132,7 @@ func (r *Recorder) flagsOutsideTheDiff() (found []facts.Flag, err error) {
 		delete(ignored, file.OldPath)
 	}
 	for _, path := range slices.Sorted(maps.Keys(ignored)) {
-		flag(facts.IgnoredFilesChanged, path, "the ignored file %s was %s, which neither the diff nor the checks have", path, ignored[path])
+		flag(facts.IgnoredFilesChanged, path, "the ignored file %s was %s%s", path, ignored[path], r.beyondReach())
 	}
 	return found, err
 }

@@ -2,6 +2,7 @@ package evidence
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io/fs"
 	"maps"
@@ -72,6 +73,10 @@ func addPackages(names []string, w *workspace.Workspace, folder, place string) [
 	if slices.ContainsFunc(strings.Split(place, "/"), workspace.IsScratch) {
 		return names
 	}
+	if thinned, is := strings.CutSuffix(place, workspace.Thinned); is {
+		name := cmp.Or(packageOf(strings.TrimPrefix(thinned+"/", folder)), "what is installed")
+		return slices.Compact(slices.Sorted(slices.Values(append(names, name))))
+	}
 	// What cannot be read is of no use to a command either.
 	_ = filepath.WalkDir(filepath.Join(w.Root, place), func(full string, entry fs.DirEntry, err error) error {
 		file := strings.TrimPrefix(full, w.Root+"/")
@@ -124,7 +129,8 @@ func sameFile(a, b string) bool {
 
 // declaresDependencies are the files whose change explains one in a dependency folder.
 const declaresDependencies = `package.json package-lock.json npm-shrinkwrap.json pnpm-lock.yaml yarn.lock bun.lock bun.lockb
-	pyproject.toml uv.lock poetry.lock requirements.txt requirements-dev.txt`
+	pyproject.toml uv.lock poetry.lock requirements.txt requirements-dev.txt
+	composer.json composer.lock go.mod Gemfile Gemfile.lock Podfile Podfile.lock Cargo.lock bower.json`
 
 // flagsOfDependencies names the packages that agents have changed. It only notes them if the diff declares something.
 func (r *Recorder) flagsOfDependencies() (found []facts.Flag, err error) {
@@ -133,10 +139,18 @@ func (r *Recorder) flagsOfDependencies() (found []facts.Flag, err error) {
 	for _, folder := range slices.Sorted(maps.Keys(writes.Packages)) {
 		changed := "the agent changed " + text.Some(writes.Packages[folder]) + " in " + folder
 		if declared {
-			r.Status.Caveat("Beside the diff, " + changed + ". The checks have only what the manifests declare.")
+			r.Status.Caveat("Beside the diff, " + changed + ". The checks have only what their own setup installs.")
 		} else {
-			found = append(found, facts.Flag{Code: facts.IgnoredFilesChanged, Path: folder, Detail: changed + ", which neither the diff nor the checks have"})
+			found = append(found, facts.Flag{Code: facts.IgnoredFilesChanged, Path: folder, Detail: changed + r.beyondReach()})
 		}
 	}
 	return found, err
+}
+
+// beyondReach ends a sentence on a change to an ignored file. In place, not every one can be kept from the checks.
+func (r *Recorder) beyondReach() string {
+	if r.Workspace.InPlace() {
+		return ", which the diff does not have"
+	}
+	return ", which neither the diff nor the checks have"
 }

@@ -30,8 +30,14 @@ func Fold(upper, root, place string, below []string) error {
 		return err
 	}
 	defer target.Close()
+	if err := os.Chmod(upper, open); err != nil {
+		return err
+	}
 	return folding{rubbish: filepath.Dir(upper)}.folder(upper, target, below)
 }
+
+// open is added to the mode of a read-only folder, as in Go's module cache, which can be neither moved nor filled.
+const open = 0o700
 
 type folding struct{ rubbish string }
 
@@ -85,21 +91,19 @@ func (f folding) entry(from string, info fs.FileInfo, target *os.File, below []s
 }
 
 func (f folding) subfolder(from string, info fs.FileInfo, target *os.File, below []string) error {
-	// Go's module cache has read-only folders, which can be neither moved nor filled.
-	const open = 0o700
 	if err := os.Chmod(from, info.Mode()|open); err != nil {
 		return err
 	}
 	if existing, err := openFolder(int(target.Fd()), info.Name()); err == nil {
 		defer existing.Close()
-		if err := existing.Chmod(info.Mode() | open); err != nil {
+		if err := setMode(existing, info.Mode()|open); err != nil {
 			return err
 		}
 		if !isOpaque(from) {
 			if _, err := unix.Fgetxattr(int(existing.Fd()), opaqueAttribute, make([]byte, 1)); err == nil {
 				below = nil
 			}
-			return errors.Join(f.folder(from, existing, below), existing.Chmod(info.Mode()))
+			return errors.Join(f.folder(from, existing, below), setMode(existing, info.Mode()))
 		}
 	}
 	replaces, err := f.clear(target, info.Name())
@@ -115,6 +119,14 @@ func (f folding) subfolder(from string, info fs.FileInfo, target *os.File, below
 	}
 	defer moved.Close()
 	return errors.Join(moveInto(target, from), moved.Chmod(info.Mode()))
+}
+
+// setMode leaves alone a folder that has the mode, which would otherwise pass for changed.
+func setMode(folder *os.File, mode fs.FileMode) error {
+	if info, err := folder.Stat(); err != nil || info.Mode() == mode {
+		return err
+	}
+	return folder.Chmod(mode)
 }
 
 // clear takes an entry out of target, if there is one.

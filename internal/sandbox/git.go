@@ -46,6 +46,12 @@ func (p *Policy) ScrubGitConfig(home string, files ...string) error {
 	return nil
 }
 
+// WithoutGitCredentials returns the content of git's settings less the credentials, and whether it had any.
+func WithoutGitCredentials(file string) (scrubbed []byte, had bool) {
+	config, _ := readSmall(os.OpenFile, file) // git goes on without it too
+	return inGitConfig().ReplaceAll(config, []byte("$1")), inGitConfig().Match(config)
+}
+
 // UserGitConfig returns where git looks for the user's own settings.
 func UserGitConfig(env environ.Env) []string {
 	return append(inHome(env, ".config/git/config"), filepath.Join(env["HOME"], ".gitconfig"), env["GIT_CONFIG_GLOBAL"])

@@ -26,9 +26,28 @@ func (c *checking) checkBase(ctx context.Context) error {
 			return err
 		}
 	}
+	c.cachedFrom = pending
 	for i := pending; i < len(c.spec.Checks); i++ {
 		if err := c.logCached(c.spec.Checks[i], c.seen.Outcomes[i].Base); err != nil {
 			return err
+		}
+	}
+	return nil
+}
+
+// renewBase runs a failing check on the base after all, if the user's ignored files have changed since it passed there.
+func (c *checking) renewBase(ctx context.Context) error {
+	for i := len(c.spec.Checks) - 1; i >= c.cachedFrom; i-- {
+		outcome := c.seen.Outcomes[i]
+		if outcome.Base == nil || outcome.Result == nil || !outcome.Result.Failing() {
+			continue
+		}
+		changed, err := c.workspace.ExtrasChangedSince(ctx, c.cache().KeptAt(c.key(i)))
+		if err != nil {
+			return err
+		}
+		if changed {
+			return c.runOnBase(ctx, i+1)
 		}
 	}
 	return nil

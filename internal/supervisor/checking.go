@@ -27,6 +27,8 @@ type checking struct {
 	seen  evidence.Observed
 	// At most one of these is set. Neither is if the base was not needed.
 	baseIsSetUp, baseSetupFails bool
+	// cachedFrom is the first check whose result on the base is an earlier run's.
+	cachedFrom int
 }
 
 // runChecks records the findings however far it got.
@@ -63,17 +65,26 @@ func (c *checking) run(ctx context.Context) (err error) {
 	if c.edits, err = c.workspace.Trees().Edits(ctx, changes.BaseTree, changes.Tree, false); err != nil {
 		return err
 	}
-	if len(c.edits) > 0 && !c.spec.NoBaseline {
-		err := c.checkBase(ctx)
-		c.baseSetupFails = errors.As(err, new(*setupFailure))
-		if err := c.doWithout(ctx, "The checks could not be compared with the base", err); err != nil {
-			return err
-		}
+	if err := c.compare(ctx, c.checkBase); err != nil {
+		return err
 	}
-	if err := c.checkResult(ctx); err != nil || !c.spec.ProveTests {
+	if err := c.checkResult(ctx); err != nil {
+		return err
+	}
+	if err := c.compare(ctx, c.renewBase); err != nil || !c.spec.ProveTests {
 		return err
 	}
 	return c.doWithout(ctx, "The new tests could not be run on the old code", c.prove(ctx))
+}
+
+// compare does some work on the base, if that differs from the result and is wanted.
+func (c *checking) compare(ctx context.Context, work func(context.Context) error) error {
+	if len(c.edits) == 0 || c.spec.NoBaseline || c.baseSetupFails {
+		return nil
+	}
+	err := work(ctx)
+	c.baseSetupFails = errors.As(err, new(*setupFailure))
+	return c.doWithout(ctx, "The checks could not be compared with the base", err)
 }
 
 // doWithout makes a caveat of what went wrong on the base. Only a cancel ends the checking.

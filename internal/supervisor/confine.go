@@ -103,7 +103,7 @@ func (s *supervisor) policy(ctx context.Context, c cell) (sandbox.Policy, *view.
 	if c.agent {
 		env = s.envs.Agent
 	}
-	p := sandbox.Default(orders.Folder, env, c.view.Workspace().Root)
+	p := sandbox.Default(c.view.SandboxFolder(), env, c.view.Workspace().Root)
 	p.ProtectPrograms(environ.Current())
 	p.Protected = append(p.Protected, s.envs.Equipment.Protected...)
 	p.Hidden = append(p.Hidden, orders.Hidden...)

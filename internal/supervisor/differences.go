@@ -9,6 +9,7 @@ import (
 
 	"github.com/deputy/deputy/internal/checks"
 	"github.com/deputy/deputy/internal/evidence"
+	"github.com/deputy/deputy/internal/fsutil"
 	"github.com/deputy/deputy/internal/lazy"
 	"github.com/deputy/deputy/internal/text"
 	"github.com/deputy/deputy/internal/view"
@@ -44,11 +45,18 @@ func (s *supervisor) leftOutOf(v *view.View) string {
 	if len(missing) == 0 {
 		return ""
 	}
-	line := "the line `/" + missing[0] + "` to " + workspace.IncludeFile
+	var ways []string
 	if name, inProject := strings.CutPrefix(missing[0], s.workspace.Subdir()); inProject {
-		line = "`copy: [" + name + "]` to the project's settings, or " + line
+		ways = append(ways, "`copy: ["+name+"]` to the project's settings")
 	}
-	return "Runs do not get these files of yours, which are secret or too large: " + text.Some(missing) + ". To bring one, add " + line + "."
+	if inSubmodule := s.workspace.RepoOf(missing[0]) != ""; !inSubmodule {
+		ways = append(ways, "the line `/"+missing[0]+"` to "+workspace.IncludeFile)
+	}
+	note := "Runs do not get these files of yours, which are secret or too large: " + text.Some(missing) + "."
+	if len(ways) == 0 {
+		return note
+	}
+	return note + " To bring one, add " + strings.Join(ways, ", or ") + "."
 }
 
 // explainView says where the result's view may have made a difference to the checks.
@@ -64,9 +72,33 @@ func (c *checking) explainView(t *trial) {
 		c.status.Caveat("The checks ran in a copy at another path, from where your own folder could be read. A path that leads back to it, " +
 			"as from an editable install outside the project, would have had them test your files and not the change; `deputy doctor` says why.")
 	}
-	if unbuilt := c.builtOnlyByTheAgent(t); len(unbuilt) > 0 {
+	if stale := c.staleProducts(t); len(stale) > 0 {
+		c.status.Caveat("The checks may have used your " + text.Some(stale) + ", built before the change, and so tested the old code. Neither the setup nor a check builds it; if they need it, add its build to either.")
+	} else if unbuilt := c.builtOnlyByTheAgent(t); len(unbuilt) > 0 {
 		c.status.Caveat("The agent wrote to the ignored " + text.Some(unbuilt) + ", which neither the setup nor a check builds, so the checks ran without that. If they need it, add its build to either.")
 	}
+}
+
+// staleProducts returns the user's build output that the checks have read, of the packages that the agent has changed.
+func (c *checking) staleProducts(t *trial) (stale []string) {
+	changed := map[string]bool{"": len(c.edits) > 0}
+	for _, edit := range c.edits {
+		for folder := range fsutil.FoldersAround(edit.Path) {
+			changed[folder] = true
+		}
+	}
+	for _, place := range slices.Sorted(maps.Keys(t.at.view.Workspace().Ignored)) {
+		around, _ := path.Split(path.Clean(place))
+		if workspace.ProductFolder(place) == place && changed[around] && !t.built(place) && t.at.view.MayHaveRead(place) {
+			stale = append(stale, place)
+		}
+	}
+	return stale
+}
+
+// built reports whether a setup or a check has written to a folder.
+func (t *trial) built(folder string) bool {
+	return len(workspace.WrittenIn(t.at.view.Workspace().Root, folder, t.madeAt, workspace.IsScratch)) > 0
 }
 
 func (c *checking) builtOnlyByTheAgent(t *trial) []string {
@@ -76,8 +108,5 @@ func (c *checking) builtOnlyByTheAgent(t *trial) []string {
 		folders[workspace.ProductFolder(place)] = true
 	}
 	delete(folders, "")
-	files := t.at.view.Workspace().Root
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(folders)), func(folder string) bool {
-		return len(workspace.WrittenIn(files, folder, t.madeAt, workspace.IsScratch)) > 0
-	})
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(folders)), t.built)
 }

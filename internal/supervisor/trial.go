@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"time"
 
@@ -62,13 +63,14 @@ func (t *trial) makeView(ctx context.Context, log string, edits []trees.Edit, so
 			return err
 		}
 	}
+	folder := t.trialFolder()
 	o := t.viewOptions()
 	o.Portable, o.Solid = false, solid
+	o.Sandbox.Folder = filepath.Join(folder, "sandbox") // so its /tmp has nothing of the agent's
 	if o.Agents, err = t.traces(); err != nil {
 		return err
 	}
-	folder := t.trialFolder()
-	if err := fsutil.RemoveTree(folder); err != nil {
+	if err := errors.Join(fsutil.RemoveTree(folder), os.MkdirAll(o.Sandbox.Folder, 0o700)); err != nil {
 		return err
 	}
 	var v *view.View

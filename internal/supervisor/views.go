@@ -10,6 +10,7 @@ import (
 	"github.com/deputy/deputy/internal/fsutil"
 	"github.com/deputy/deputy/internal/redact"
 	"github.com/deputy/deputy/internal/round"
+	"github.com/deputy/deputy/internal/text"
 	"github.com/deputy/deputy/internal/view"
 	"github.com/deputy/deputy/internal/workspace"
 )
@@ -70,7 +71,11 @@ func (s *supervisor) recordWrites(end workspace.Snapshot) error {
 	if traces == nil || err != nil {
 		return err
 	}
-	return traces.Prune()
+	if linked := traces.Linked(); len(linked) > 0 {
+		s.note("The agent edited " + text.Some(linked) + ", of which your package manager's cache has a hard link, and so the edit. Clean that cache before you install again.")
+	}
+	_ = traces.Prune() // it only saves room, until the checks need it done
+	return nil
 }
 
 // keepFromSetup keeps what the first setup has downloaded, unless checks are running: what is kept lies below their view.

@@ -32,8 +32,8 @@ const largeFile = 256 << 20
 type furnishing struct {
 	*View
 	sieve
-	room   layer.Size
-	clones bool
+	room     layer.Size
+	byClones bool
 }
 
 // furnish reports whether it brought anything.
@@ -46,7 +46,7 @@ func (v *View) furnish(ctx context.Context) (brought bool, err error) {
 	if len(extras) > 0 {
 		f.room = v.roomFor(someFile(v.w.Source))
 	}
-	f.clones = f.room == roomForClones
+	f.byClones = f.room == roomForClones
 	if f.sieve, err = v.newSieve(v.options.Agents); err != nil {
 		return false, err
 	}
@@ -58,7 +58,7 @@ func (v *View) furnish(ctx context.Context) (brought bool, err error) {
 			return false, err
 		}
 	}
-	if err := f.bringNamed(ctx); err != nil {
+	if err := errors.Join(f.bringNamed(ctx), f.scrubClones()); err != nil {
 		return false, err
 	}
 	return len(extras) > 0, f.bringKeptBuilds(ctx)
@@ -84,6 +84,9 @@ func (f *furnishing) bring(ctx context.Context, root, place string) error {
 	if f.owners[place] && info.Mode()&fs.ModeSymlink != 0 { // bringByName follows it
 		return nil
 	}
+	if info.Mode()&fs.ModeSymlink != 0 {
+		from, info = f.follow(from, info)
+	}
 	if err := os.MkdirAll(filepath.Dir(f.inFiles(place)), 0o755); err != nil {
 		return err
 	}
@@ -93,12 +96,23 @@ func (f *furnishing) bring(ctx context.Context, root, place string) error {
 	return nil
 }
 
+// follow returns the folder outside the project to which a link such as node_modules leads, so that
+// the view gets one of its own. Any other link it returns as it is.
+func (f *furnishing) follow(link string, info fs.FileInfo) (string, fs.FileInfo) {
+	folder := fsutil.RealPath(link)
+	isOutside := !fsutil.Within(f.w.Source, folder) && !fsutil.Within(folder, f.w.Source) && !f.isHidden(folder)
+	if target, err := os.Lstat(folder); err == nil && target.IsDir() && isOutside && hasOnlyProducts(link) {
+		return folder, target
+	}
+	return link, info
+}
+
 func (f *furnishing) bringEntry(ctx context.Context, from, place string, info fs.FileInfo) error {
 	bothAreFolders := info.IsDir() && fsutil.IsFolder(f.w.Root, place)
 	if fsutil.Exists(f.inFiles(place)) && !bothAreFolders {
 		return nil // the tree has something else there
 	}
-	holdsDependencies := info.IsDir() && workspace.HoldsDependencies(from)
+	holdsDependencies := info.IsDir() && workspace.HoldsDependencies(filepath.Join(f.w.Source, place))
 	if holdsDependencies {
 		f.Dependencies = append(f.Dependencies, place)
 	}
@@ -107,7 +121,7 @@ func (f *furnishing) bringEntry(ctx context.Context, from, place string, info fs
 	}
 	if !holdsDependencies && !among(f.owners, place) {
 		size := layer.Measure(from, f.room)
-		if size.Exceeds(f.room) || (!info.IsDir() && size.Bytes > largeFile && !f.clones) {
+		if size.Exceeds(f.room) || (!info.IsDir() && size.Bytes > largeFile && !f.byClones) {
 			return f.doWithout(place, info)
 		}
 		f.room = f.room.Less(size)
@@ -148,13 +162,7 @@ func (f *furnishing) layOver(ctx context.Context, below, place string) error {
 	for _, name := range marks {
 		err = errors.Join(err, layer.Copy(ctx, filepath.Join(below, name), filepath.Join(own, name), f.leavesOut))
 	}
-	for _, path := range f.leftOutIn(below) {
-		inner := strings.TrimPrefix(path, below+"/")
-		if !fsutil.BehindLink(own, inner) {
-			err = errors.Join(err, layer.Mask(filepath.Join(own, inner)))
-		}
-	}
-	return errors.Join(err, context.Cause(ctx))
+	return errors.Join(err, f.mask(place), context.Cause(ctx))
 }
 
 // maxShown bounds the mounts for what is too large to copy.

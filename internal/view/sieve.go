@@ -1,6 +1,7 @@
 package view
 
 import (
+	"errors"
 	"io/fs"
 	"os"
 	"path"
@@ -9,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/deputy/deputy/internal/fsutil"
+	"github.com/deputy/deputy/internal/layer"
+	"github.com/deputy/deputy/internal/sandbox"
 	"github.com/deputy/deputy/internal/secretfile"
 	"github.com/deputy/deputy/internal/workspace"
 )
@@ -27,6 +30,8 @@ type sieve struct {
 	agents           *Traces
 	// trusted are the folders in which nothing is taken for a secret: packages come with test keys.
 	trusted []string
+	// clones are the places of the git folders that it has let through.
+	clones []string
 }
 
 func (v *View) newSieve(agents *Traces) (sieve, error) {
@@ -49,6 +54,9 @@ func (s *sieve) leavesOut(file string, info fs.FileInfo) bool {
 		return true
 	case among(s.owners, place), s.included[place]:
 		return false
+	case name == ".git":
+		s.clones = append(s.clones, place)
+		return false
 	case slices.ContainsFunc(s.trusted, func(folder string) bool { return fsutil.Within(folder, file) }):
 		return false
 	case info.IsDir() && workspace.HoldsDependencies(file):
@@ -58,23 +66,27 @@ func (s *sieve) leavesOut(file string, info fs.FileInfo) bool {
 		return true
 	case info.IsDir() && v.Moved() && fsutil.Exists(filepath.Join(file, "CMakeCache.txt")): // it would build the user's files
 		return true
-	case isSecret(file, place, info):
+	case v.isSecret(place, info):
 		v.Secrets = append(v.Secrets, place)
 		return true
 	}
 	return false
 }
 
-func isSecret(file, place string, info fs.FileInfo) bool {
-	if secretfile.Named(place) || slices.Contains(secretFolders, info.Name()) {
+func (v *View) isSecret(place string, info fs.FileInfo) bool {
+	if secretfile.Named(place) {
 		return true
 	}
+	if slices.Contains(secretFolders, info.Name()) { // where it is built, it mirrors source code
+		return workspace.ProductFolder(place) == ""
+	}
 	// Keys are saved under many names, but not every file of a large folder can be read.
-	suspect := path.Ext(place) == ".pem" || !strings.Contains(place, "/")
+	dir, _ := path.Split(place)
+	suspect := path.Ext(place) == ".pem" || dir == "" || dir == v.w.Subdir()
 	if !suspect || !info.Mode().IsRegular() || info.Size() > maxKeyFile {
 		return false
 	}
-	content, _ := os.ReadFile(file) // then it cannot be copied either
+	content, _ := os.ReadFile(filepath.Join(v.w.Source, place)) // then it cannot be copied either
 	return secretfile.HoldsKey(content)
 }
 
@@ -89,19 +101,46 @@ func (s *sieve) leftOutIn(folder string) (paths []string) {
 	}
 	// What cannot be read is closed to a command too.
 	_ = filepath.WalkDir(folder, func(file string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() && (entry.Name() == ".git" || hasOnlyProducts(file)) {
+		if err != nil || entry.IsDir() && workspace.HoldsDependencies(file) {
 			return fs.SkipDir
 		}
 		name := entry.Name()
 		if !secretfile.Named(filepath.Join(filepath.Base(filepath.Dir(file)), name), secretFolders...) && name != ".git" && path.Ext(name) != ".pem" {
 			return nil // which spares most files a system call
 		}
-		if info, err := entry.Info(); err == nil && s.leavesOut(file, info) {
-			if paths = append(paths, file); entry.IsDir() {
-				return fs.SkipDir
-			}
+		info, err := entry.Info()
+		leftOut := err == nil && s.leavesOut(file, info)
+		if leftOut {
+			paths = append(paths, file)
+		}
+		if entry.IsDir() && (leftOut || name == ".git") {
+			return fs.SkipDir
 		}
 		return nil
 	})
 	return paths
+}
+
+// mask hides in a layered folder what a copy would leave out.
+func (s *sieve) mask(place string) (err error) {
+	own, below := s.view.inFiles(place), s.view.Layers[place]
+	for _, file := range s.leftOutIn(below) {
+		if inner := strings.TrimPrefix(file, below+"/"); !fsutil.BehindLink(own, inner) {
+			err = errors.Join(err, layer.Mask(filepath.Join(own, inner)))
+		}
+	}
+	return err
+}
+
+// scrubClones takes the credentials out of the settings of the ignored repositories that the view has got.
+func (s *sieve) scrubClones() (err error) {
+	v := s.view
+	for _, place := range s.clones {
+		config := path.Join(place, "config")
+		scrubbed, had := sandbox.WithoutGitCredentials(filepath.Join(v.w.Source, config))
+		if had && (v.below(config) != "" || fsutil.Exists(v.inFiles(config))) && !fsutil.BehindLink(v.w.Root, config) {
+			err = errors.Join(err, os.MkdirAll(v.inFiles(place), 0o755), fsutil.Write(v.inFiles(config), scrubbed))
+		}
+	}
+	return err
 }

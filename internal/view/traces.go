@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/deputy/deputy/internal/fsutil"
 	"github.com/deputy/deputy/internal/layer"
 	"github.com/deputy/deputy/internal/workspace"
@@ -91,7 +93,8 @@ func (t *Traces) prune(place string) (needed bool, err error) {
 		return true, nil //nolint:nilerr // it was deleted
 	}
 	if fsutil.IsFolder(t.Originals, place) {
-		entries, _ := os.ReadDir(saved) // deleting it reports why
+		_ = os.Chmod(saved, now.Mode()|0o700) // the user's may be read-only; deleting in it reports a failure
+		entries, _ := os.ReadDir(saved)       // likewise
 		for _, entry := range entries {
 			inner, failure := t.prune(filepath.Join(place, entry.Name()))
 			needed, err = needed || inner, errors.Join(err, failure)
@@ -114,22 +117,52 @@ func (t *Traces) restore(ctx context.Context, checkout string) error {
 	return layer.Copy(ctx, t.Originals, checkout, layer.Nothing)
 }
 
-// Tainted returns the dependency folders of a kind in which an agent has changed something that the view could not restore.
+// Linked returns the files that agents have edited and that have other names too, as a package has in its installer's cache.
+func (t *Traces) Linked() (places []string) {
+	for place := range t.Writes {
+		var stat unix.Stat_t
+		isLinked := unix.Lstat(filepath.Join(t.Root, place), &stat) == nil && stat.Mode&unix.S_IFMT == unix.S_IFREG && stat.Nlink > 1
+		if isLinked && inDependencies(t.Root, place) && !isScratch(place) {
+			places = append(places, place)
+		}
+	}
+	slices.Sort(places)
+	return places
+}
+
+func inDependencies(root, place string) bool {
+	return slices.ContainsFunc(slices.Collect(fsutil.FoldersAround(place)), func(folder string) bool {
+		return workspace.HoldsDependencies(filepath.Join(root, folder))
+	})
+}
+
+func isScratch(place string) bool {
+	return slices.ContainsFunc(strings.Split(place, "/"), workspace.IsScratch)
+}
+
+// Tainted returns the dependency folders of a kind in which an agent has changed something that the view
+// could not restore, and that an install would.
 func (v *View) Tainted() (folders []string) {
 	t := v.options.Agents
-	if t == nil {
+	if t == nil || len(t.Linked()) > 0 { // which the cache would bring back
 		return nil
 	}
 	kinds := map[string]bool{}
 	for _, folder := range v.Dependencies {
-		matters := func(file string) bool {
-			return !slices.ContainsFunc(strings.Split(strings.TrimPrefix(file, t.Root), "/"), workspace.IsScratch)
-		}
-		if isLarge(filepath.Join(t.Root, folder)) && slices.ContainsFunc(t.writtenIn(filepath.Join(t.Root, folder)), matters) {
+		if !workspace.IsVendored(folder) && t.changed(folder) && isLarge(filepath.Join(t.Root, folder)) {
 			kinds[filepath.Base(folder)] = true
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(v.Dependencies), func(folder string) bool { return !kinds[filepath.Base(folder)] })
+}
+
+func (t *Traces) changed(folder string) bool {
+	for place := range t.Writes {
+		if strings.HasPrefix(place, folder+"/") && !isScratch(place) && t.Writes.Stands(t.Root, place) {
+			return true
+		}
+	}
+	return false
 }
 
 // Drop takes folders out of a new view.

@@ -157,6 +157,9 @@ func (v *View) Adapt(ctx context.Context) error {
 	if err := v.Settle(); err != nil || v.w.InPlace() {
 		return err
 	}
+	if err := v.maskNewSecrets(); err != nil {
+		return err
+	}
 	if !v.mayLayer() && len(v.Layers) > 0 {
 		if err := v.Solidify(ctx, slices.Collect(maps.Keys(v.Layers))); err != nil {
 			return err
@@ -169,7 +172,26 @@ func (v *View) Adapt(ctx context.Context) error {
 		return err
 	}
 	v.linkNeighbours(v.Neighbours)
+	for _, place := range v.Shown { // nothing is mounted there any more
+		if info, err := os.Lstat(v.inFiles(place)); err == nil && (info.IsDir() || info.Size() == 0) && !fsutil.BehindLink(v.w.Root, place) {
+			_ = os.Remove(v.inFiles(place)) // unless a command has filled it
+		}
+	}
+	v.TooLarge, v.Shown = append(v.TooLarge, v.Shown...), nil
 	return v.store()
+}
+
+// maskNewSecrets hides those that the user has put below the layers since the view was made.
+func (v *View) maskNewSecrets() (err error) {
+	s, _ := v.newSieve(nil) // the checks report a mistake in the copy setting
+	known := v.Secrets      // which lacks those that were named
+	defer func() { v.Secrets = known }()
+	for place := range v.Layers {
+		if fsutil.IsFolder(v.w.Root, place) {
+			err = errors.Join(err, s.mask(place))
+		}
+	}
+	return err
 }
 
 func (v *View) file() string { return filepath.Join(v.folder, "view.json") }
@@ -189,6 +211,9 @@ func (v *View) store() error {
 
 // Workspace returns the workspace that it shows.
 func (v *View) Workspace() *workspace.Workspace { return v.w }
+
+// SandboxFolder returns the folder that the sandboxes of its commands share.
+func (v *View) SandboxFolder() string { return v.options.Sandbox.Folder }
 
 // OnDisk returns where a path is that commands know. One in a layered folder may lie below that.
 func (v *View) OnDisk(path string) string {

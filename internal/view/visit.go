@@ -34,6 +34,8 @@ type Visit struct {
 	folder string
 	folds  []fold
 	kept   *os.File
+	// layered are the open folders of the project that have a layer, by their places at the start.
+	layered map[string]*os.File
 }
 
 // fold says where the writes to one overlay belong.
@@ -48,6 +50,7 @@ type fold struct {
 // Call Leave when that has ended.
 func (v *View) Show(ctx context.Context, p *sandbox.Policy, env environ.Env, mayWrite bool) (*Visit, error) {
 	visit := &Visit{view: v, folder: filepath.Join(v.folder, visitsFolder, fmt.Sprint(time.Now().UnixNano(), "-", os.Getpid()))}
+	visit.layered = map[string]*os.File{}
 	p.Mounting = v.mounting()
 	p.Need(v.Neighbours...)
 	visit.showFiles(p, mayWrite)
@@ -93,6 +96,9 @@ func (visit *Visit) showFiles(p *sandbox.Policy, mayWrite bool) {
 			continue
 		}
 		visit.lay(p, filepath.Join(v.Root, place), v.w.Root, place, v.Layers[place])
+		if folder, err := os.Open(v.inFiles(place)); err == nil {
+			visit.layered[place] = folder
+		}
 	}
 	for _, place := range v.Shown {
 		atHome := filepath.Join(v.w.Source, place)
@@ -183,15 +189,41 @@ func (visit *Visit) showHistory(p *sandbox.Policy) error {
 
 // Leave makes what the command wrote a part of the view.
 func (visit *Visit) Leave() error {
-	defer visit.kept.Close()
+	defer visit.Abandon()
 	if !fsutil.Exists(visit.folder) {
 		return nil
 	}
-	return visit.view.foldAll(visit.folder, visit.folds)
+	return errors.Join(visit.followMoves(), visit.view.foldAll(visit.folder, visit.folds))
+}
+
+// followMoves finds the layered folders again, after a command may have renamed a folder around them.
+func (visit *Visit) followMoves() error {
+	v, moved := visit.view, map[string]string{}
+	for i, f := range visit.folds {
+		folder := visit.layered[f.Place]
+		if folder == nil || f.Root != v.w.Root {
+			continue
+		}
+		now, _ := os.Readlink(fmt.Sprint("/proc/self/fd/", folder.Fd())) // then it stays where it was
+		if place, inside := strings.CutPrefix(now, v.w.Root+"/"); inside && place != f.Place && fsutil.IsFolder(v.w.Root, place) {
+			visit.folds[i].Place, moved[place] = place, v.Layers[f.Place]
+			delete(v.Layers, f.Place)
+		}
+	}
+	if len(moved) == 0 {
+		return nil
+	}
+	maps.Copy(v.Layers, moved)
+	return v.store()
 }
 
 // Abandon is for a command that nobody will wait for. What it writes is left to Settle.
-func (visit *Visit) Abandon() { visit.kept.Close() }
+func (visit *Visit) Abandon() {
+	visit.kept.Close()
+	for _, folder := range visit.layered {
+		folder.Close()
+	}
+}
 
 // Settle is Leave for the commands that nobody waited for. None may be running.
 func (v *View) Settle() (err error) {

@@ -7,6 +7,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/deputy/deputy/internal/facts"
 	"github.com/deputy/deputy/internal/fsutil"
@@ -18,19 +19,11 @@ const IncludeFile = ".worktreeinclude"
 // Extras returns the files and folders that the user has beside those that a snapshot holds: the ignored
 // ones, and generated folders. A folder's path ends in a slash, and no path lies inside another.
 func (w *Workspace) Extras(ctx context.Context) ([]string, error) {
-	home := w.atHome()
-	if w.homeListing == nil {
-		top, err := inspect(ctx, home.Root, "")
-		if err != nil {
-			return nil, err
-		}
-		found, _, err := home.listForBase(ctx, top)
-		if err != nil {
-			return nil, err
-		}
-		w.homeListing = &found
+	found, err := w.listAtHome(ctx)
+	if err != nil {
+		return nil, err
 	}
-	found := *w.homeListing
+	home := w.atHome()
 	ignored := slices.Concat(slices.Collect(maps.Keys(home.identify(found))), found.hiddenRules)
 	whole := home.newSieve(listing{files: slices.Concat(found.files, ignored)}, found.tracked, false).generated
 	if len(found.hiddenRules) > 0 {
@@ -53,6 +46,29 @@ func (w *Workspace) Extras(ctx context.Context) ([]string, error) {
 	}
 	delete(extras, "")
 	return slices.Sorted(maps.Keys(extras)), nil
+}
+
+func (w *Workspace) listAtHome(ctx context.Context) (listing, error) {
+	if w.homeListing == nil {
+		top, err := inspect(ctx, w.Source, "")
+		if err != nil {
+			return listing{}, err
+		}
+		found, _, err := w.atHome().listForBase(ctx, top)
+		if err != nil {
+			return listing{}, err
+		}
+		w.homeListing = &found
+	}
+	return *w.homeListing, nil
+}
+
+// ExtrasChangedSince reports whether the user has written to any of the Extras since a moment.
+func (w *Workspace) ExtrasChangedSince(ctx context.Context, since time.Time) (bool, error) {
+	home := w.atHome()
+	home.homeListing = nil // which may be older
+	extras, err := home.Extras(ctx)
+	return slices.ContainsFunc(extras, func(place string) bool { return len(WrittenIn(w.Source, place, since, IsScratch)) > 0 }), err
 }
 
 // atHome returns the workspace as it would be in the user's folder.

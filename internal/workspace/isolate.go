@@ -75,8 +75,13 @@ func (w *Workspace) checkOutBase(ctx context.Context, root string, repos []*repo
 		_, err := w.git().Output(ctx, "read-tree", "--reset", "-u", w.Base.Tree)
 		return err
 	})
-	writing.Go(func() error {
-		_, err := w.Paths(ctx) // while the disk is busy
+	var empty []string
+	writing.Go(func() error { // while the disk is busy
+		found, err := w.listAtHome(ctx)
+		if err == nil {
+			empty = w.findEmptyFolders(found)
+			_, err = w.Paths(ctx)
+		}
 		return err
 	})
 	histories := make([]history, len(repos))
@@ -96,6 +101,7 @@ func (w *Workspace) checkOutBase(ctx context.Context, root string, repos []*repo
 	if err := writing.Wait(); err != nil {
 		return err
 	}
+	w.makeEmptyFolders(empty)
 	for i, r := range repos {
 		if !r.plain() {
 			if err := w.borrow(r, histories[i]); err != nil {

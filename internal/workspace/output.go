@@ -15,17 +15,20 @@ import (
 // What builds, tests and editors write, besides the generated folders.
 var (
 	// Source code has folders of these names too, so they count only at the top of a package.
-	productFolders = wordSet(`dist build out output target bin obj vendor`)
+	productFolders = wordSet(`dist build out output target bin obj`)
 	scratchFolders = wordSet(`coverage tmp temp log logs cache`)
+
+	// Tools of which deputy infers no install put packages there.
+	vendorFolders = wordSet(`vendor Pods bower_components`)
 
 	toolFolders = wordSet(`_build .nyc_output .tmp .cache
 		venv .nox .eggs .hypothesis .next .nuxt .output .svelte-kit .astro .angular .turbo .vite .parcel-cache .yarn .pnpm-store
-		bower_components storybook-static test-results playwright-report .gradle .dart_tool .build Pods DerivedData .stack-work
+		storybook-static test-results playwright-report .gradle .dart_tool .build DerivedData .stack-work
 		.zig-cache zig-out .terraform .bundle .direnv .idea .vs .git`)
 	outputNames = wordSet(`.DS_Store Thumbs.db .coverage .eslintcache .stylelintcache .phpunit.result.cache
 		coverage.xml coverage.txt coverage.html junit.xml lcov.info next-env.d.ts .pnp.cjs .pnp.loader.mjs`)
 	outputTypes = wordSet(`.pyc .pyo .pyd .o .d .a .so .dylib .dll .exe .class .jar .test .out .prof .log .tmp .swp .pid
-		.tsbuildinfo .map .tgz .whl .gcda .gcno .profraw`)
+		.tsbuildinfo .map .wasm .tgz .whl .gcda .gcno .profraw`)
 
 	manifests = strings.Fields(`package.json go.mod Cargo.toml pyproject.toml setup.py pom.xml build.gradle build.gradle.kts Makefile
 		CMakeLists.txt meson.build composer.json Gemfile pubspec.yaml mix.exs *.csproj *.fsproj`)
@@ -46,14 +49,22 @@ func wordSet(words string) map[string]bool {
 func IsBuildOutput(root, place string) bool {
 	for dir := range fsutil.FoldersAround(place) {
 		name := path.Base(dir)
-		if toolFolders[name] || slices.Contains(generatedNames, name) || path.Ext(name) == ".egg-info" {
+		if belongsToATool(name) {
 			return true
 		}
 		if (productFolders[name] || scratchFolders[name]) && isPackage(root, path.Dir(path.Clean(dir))) {
 			return true
 		}
 	}
-	return outputNames[path.Base(place)] || outputTypes[path.Ext(place)]
+	return hasOutputName(place)
+}
+
+func belongsToATool(folder string) bool {
+	return toolFolders[folder] || vendorFolders[folder] || slices.Contains(generatedNames, folder) || path.Ext(folder) == ".egg-info"
+}
+
+func hasOutputName(file string) bool {
+	return outputNames[path.Base(file)] || outputTypes[path.Ext(file)]
 }
 
 func isPackage(root, dir string) bool {
@@ -71,7 +82,7 @@ func ProductFolder(place string) string {
 	for dir := range fsutil.FoldersAround(place) {
 		if name := path.Base(dir); productFolders[name] {
 			return dir
-		} else if toolFolders[name] || slices.Contains(generatedNames, name) {
+		} else if belongsToATool(name) {
 			break
 		}
 	}
@@ -80,8 +91,11 @@ func ProductFolder(place string) string {
 
 // HoldsDependencies reports whether packages are installed in a folder.
 func HoldsDependencies(dir string) bool {
-	return filepath.Base(dir) == "node_modules" || fsutil.Exists(filepath.Join(dir, "pyvenv.cfg")) || fsutil.Exists(filepath.Join(dir, "conda-meta"))
+	return filepath.Base(dir) == "node_modules" || IsVendored(dir) || fsutil.Exists(filepath.Join(dir, "pyvenv.cfg")) || fsutil.Exists(filepath.Join(dir, "conda-meta"))
 }
+
+// IsVendored reports whether a folder holds dependencies that only the owner's own setup can install.
+func IsVendored(dir string) bool { return vendorFolders[filepath.Base(dir)] }
 
 // IsScratch reports whether a file or folder is a log or a tool's own cache, by its last name. No result rests on those.
 func IsScratch(place string) bool {

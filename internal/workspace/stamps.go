@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"maps"
 	"os"
+	"path"
 	"path/filepath"
 	"strings"
 
@@ -51,7 +52,11 @@ func (w *Workspace) StampIgnored(snapshot Snapshot) Stamps {
 
 // isOutput also knows a folder such as static/dist by the user's having it already.
 func (w *Workspace) isOutput(place string) bool {
-	_, wasThere := w.Ignored[ProductFolder(place)]
+	folder := ProductFolder(place)
+	if dir, _ := path.Split(place); dir == folder && path.Base(folder) == "bin" { // scripts are written there too
+		return hasOutputName(place)
+	}
+	_, wasThere := w.Ignored[folder]
 	return wasThere || IsBuildOutput(w.Root, place)
 }
 
