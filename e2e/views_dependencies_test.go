@@ -69,10 +69,14 @@ func TestADependencyThatOnlyTheAgentHasDoesNotCount(t *testing.T) {
 func TestADependencyThatTheAgentDeclaresIsInstalledForTheChecks(t *testing.T) {
 	inEachSandbox(t, func(t *testing.T, d *developer) {
 		npmProject(d, soundSum, manyFiles)
-		defer d.expectUntouched(d.belongings())
-		_, e := d.delegate(isolatedMode, "npm install ./vendor/padding.tgz\n"+usePadding, nodeTests)
+		before := d.belongings()
+		run, e := d.delegate(isolatedMode, "npm install ./vendor/padding.tgz\n"+usePadding, nodeTests)
 		d.expectChecks(e, facts.CheckPassed)
 		tk.Equal(t, "the blockers", e.Blockers, nil)
+		d.expectUntouched(before)
+
+		d.deputy("review", run.RunID, "pass")
+		tk.Contains(t, d.deputy("apply", run.RunID), "install them")
 	})
 }
 

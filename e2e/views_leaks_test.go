@@ -26,7 +26,7 @@ func TestADeletionOrMoveAmongDependenciesIsNamed(t *testing.T) {
 		"rm -r node_modules/0":                " in node_modules/",
 		"echo patched >vendor/x/a.php":        "the agent changed x in vendor/",
 		"mkdir bin; echo true >bin/deploy.sh": "bin/deploy.sh was created",
-		"mkdir -p node_modules/.cache/x bin/Debug; touch node_modules/.cache/x/y bin/Debug/app.json; cp /bin/true bin/app": "",
+		"mkdir -p node_modules/.cache/x bin/Debug; touch node_modules/.cache/x/y bin/Debug/app.json; cp /bin/true bin/app; ln -s app bin/libz.so.1": "",
 	} {
 		t.Run(script, func(t *testing.T) {
 			d := newDeveloper(t, withOverlays, ownKind())

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/deputy/deputy/internal/api"
 	"github.com/deputy/deputy/internal/apply"
@@ -148,6 +149,7 @@ func (d *delivery) toFiles(ctx context.Context) error {
 	plan, err := d.files().Plan(ctx, change)
 	if err == nil {
 		done := application{Applied: d.applied(facts.ToFiles), Swap: plan.Swap}
+		done.Note = strings.TrimSpace(done.Note + " " + adviseInstall(plan.Files()))
 		err = d.swap(ctx, plan, journal{
 			Applications: append(slices.Clip(d.run.Applications), done),
 			Event:        event{Kind: kindApply, Text: fmt.Sprintf("Tree %.12s to the project's files: %s changed.", done.Tree, text.Count(len(plan.Files()), "file"))},
@@ -158,6 +160,15 @@ func (d *delivery) toFiles(ctx context.Context) error {
 			"Take those edits back, merge the diff by hand, or dispatch the task again on the files as they are; if the run began from committed files, a branch also works", text.Some(conflict.Paths))
 	}
 	return err
+}
+
+func adviseInstall(files []facts.File) string {
+	for _, file := range files {
+		if workspace.DeclaresDependencies(file.Path) {
+			return text.Line(file.Path, 200) + " has changed. If it asks for other dependencies, install them: none were applied."
+		}
+	}
+	return ""
 }
 
 func (d *delivery) applied(to string) facts.Applied {

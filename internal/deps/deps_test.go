@@ -77,11 +77,18 @@ func TestWhichProjectsAreInstalled(t *testing.T) {
 			files: tk.Files{"package.json": `{"packageManager":"npm@10",` + needsLeaf[1:], "yarn.lock": "", "package-lock.json": ""},
 			want:  ": npm ci (required)",
 		},
-		"a broken manifest":    {files: tk.Files{"package.json": "{", "package-lock.json": ""}, want: ": npm ci (required)"},
-		"a tool that is gone":  {files: tk.Files{"package.json": needsLeaf, "bun.lockb": "\x00"}, note: "bun is not on PATH"},
-		"no lock file":         {files: tk.Files{"package.json": needsLeaf}, note: "no lock file"},
-		"no environment":       {files: tk.Files{"requirements.txt": "leaf"}, note: "no virtual environment"},
-		"nowhere for a change": {files: tk.Files{}, change: tk.Files{"requirements.txt": "leaf"}, note: "The agent changed requirements.txt"},
+		"a broken manifest":   {files: tk.Files{"package.json": "{", "package-lock.json": ""}, want: ": npm ci (required)"},
+		"a tool that is gone": {files: tk.Files{"package.json": needsLeaf, "bun.lockb": "\x00"}, note: "bun is not on PATH"},
+		"no lock file":        {files: tk.Files{"package.json": needsLeaf}, note: "no lock file"},
+		"no lock file, and some packages": {
+			files: tk.Files{"package.json": needsLeaf, "node_modules/other/package.json": "{}"}, want: ": " + npm.unlocked,
+		},
+		"no lock file, and another version": {
+			files: tk.Files{"package.json": needsLeaf, "node_modules/leaf/package.json": `{"version":"2.0.0"}`}, note: "not the major version",
+		},
+		"no lock file, and all packages": {files: tk.Files{"package.json": needsLeaf, "node_modules/leaf/package.json": `{"version":"1.2.0"}`}},
+		"no environment":                 {files: tk.Files{"requirements.txt": "leaf"}, note: "no virtual environment"},
+		"nowhere for a change":           {files: tk.Files{}, change: tk.Files{"requirements.txt": "leaf"}, note: "The agent changed requirements.txt"},
 		"a script and the order of keys": {
 			files:  with(npmProjects(""), installed),
 			change: tk.Files{"package.json": "\ufeff{\"scripts\":{\"a\":\"b\"},\r\n\"devDependencies\":{}," + needsLeaf[1:]},

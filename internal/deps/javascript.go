@@ -187,18 +187,31 @@ func unlockedJavaScript(t *Tree, dir string) project {
 	if !t.exists(manifest) {
 		return project{}
 	}
-	if edited := w.editedManifest(); edited != "" {
-		managers := []manager{npm, pnpm, w.yarnKind(), bun}
-		if t.exists(w.dir + "pnpm-workspace.yaml") {
-			managers = []manager{pnpm}
-		}
-		return w.withoutLock(w.choose(managers), edited)
+	managers := []manager{npm, pnpm, w.yarnKind(), bun}
+	if t.exists(w.dir + "pnpm-workspace.yaml") {
+		managers = []manager{pnpm}
 	}
-	if dir != t.Dir || w.hasPackages(berry) || w.missingDependency() == "" {
+	m := w.choose(managers)
+	if edited := w.editedManifest(); edited != "" {
+		return w.withoutLock(m, edited)
+	}
+	if dir != t.Dir || w.hasPnP() {
 		return project{}
 	}
-	note := fmt.Sprintf("The dependencies of %s are not installed, and it has no lock file: install them in your folder, or set `setup`.", manifest)
-	return project{dir: w.dir, from: manifest, state: absent, note: note}
+	p := project{dir: w.dir, from: manifest, state: stale, tool: m.tool}
+	missing, other := w.missingDependency(), w.otherMajorVersion()
+	switch {
+	case missing != "" && w.hasPackages(m) && m.unlocked != "":
+		p.why, p.command = text.Line(missing, 100)+" is not installed", m.unlocked
+	case missing != "":
+		p.state = absent
+		p.note = fmt.Sprintf("The dependencies of %s are not installed, and it has no lock file: install them in your folder, or set `setup`.", manifest)
+	case other != "": // the user may be trying it out
+		p.note = fmt.Sprintf("Your %s is not the major version that %s asks for, and there is no lock file: if the checks need that, set `setup`.", text.Line(other, 100), manifest)
+	default:
+		return project{}
+	}
+	return p
 }
 
 // withoutLock installs from a manifest that the agent changed.

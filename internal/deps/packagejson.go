@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v4"
+
+	"github.com/deputy/deputy/internal/lazy"
 )
 
 // packageJSON is what a package.json says about dependencies.
@@ -161,6 +163,25 @@ func (w nodeWorkspace) missingDependency() string {
 			if w.find(dir, name) == "" {
 				return name
 			}
+		}
+	}
+	return ""
+}
+
+// oneMajorVersion matches a range such as "^4.1.0".
+var oneMajorVersion = lazy.Regexp(`^[~^]?(\d+)(?:\.[\dx]+)*$`)
+
+// otherMajorVersion names a direct dependency that is installed in a version which is plainly not the one asked for.
+func (w nodeWorkspace) otherMajorVersion() string {
+	needed := w.manifest.needed()
+	for _, name := range slices.Sorted(maps.Keys(needed)) {
+		wanted := oneMajorVersion().FindStringSubmatch(needed[name])
+		folder := w.find(w.dir, name)
+		if wanted == nil || folder == "" {
+			continue
+		}
+		if major, _, _ := strings.Cut(w.versionAt(folder), "."); !sameOrUnknown(major, wanted[1]) {
+			return name
 		}
 	}
 	return ""

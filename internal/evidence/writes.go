@@ -127,15 +127,10 @@ func sameFile(a, b string) bool {
 	return errA == nil && errB == nil && bytes.Equal(contentA, contentB)
 }
 
-// declaresDependencies are the files whose change explains one in a dependency folder.
-const declaresDependencies = `package.json package-lock.json npm-shrinkwrap.json pnpm-lock.yaml yarn.lock bun.lock bun.lockb
-	pyproject.toml uv.lock poetry.lock requirements.txt requirements-dev.txt
-	composer.json composer.lock go.mod Gemfile Gemfile.lock Podfile Podfile.lock Cargo.lock bower.json`
-
 // flagsOfDependencies names the packages that agents have changed. It only notes them if the diff declares something.
 func (r *Recorder) flagsOfDependencies() (found []facts.Flag, err error) {
 	writes, err := ReadWrites(r.Dir)
-	declared := slices.ContainsFunc(r.files, func(f facts.File) bool { return text.Among(path.Base(f.Path), declaresDependencies) })
+	declared := slices.ContainsFunc(r.files, func(f facts.File) bool { return workspace.DeclaresDependencies(f.Path) })
 	for _, folder := range slices.Sorted(maps.Keys(writes.Packages)) {
 		changed := "the agent changed " + text.Some(writes.Packages[folder]) + " in " + folder
 		if declared {

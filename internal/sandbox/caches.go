@@ -25,6 +25,9 @@ type Cache struct {
 	Without string
 }
 
+// rootsYarnCache is where Yarn 1 has it for root, whatever the home folder.
+const rootsYarnCache = "/usr/local/share/.cache/yarn"
+
 // Caches returns those that exist, and those of the installed tools. A folder comes before those inside it.
 func Caches(env environ.Env) (caches []Cache) {
 	add := func(tool string, cache Cache) {
@@ -61,7 +64,11 @@ func Caches(env environ.Env) (caches []Cache) {
 	add("npm", Cache{Path: npm, Variables: words("npm_config_cache NPM_CONFIG_CACHE"), UsedBy: nodeFiles})
 	add("pnpm", Cache{Path: PnpmStore(env), Variables: PnpmStoreVariables, UsedBy: words("pnpm-lock.yaml"), Referenced: true})
 	add("yarn", Cache{Path: cmp.Or(env["YARN_GLOBAL_FOLDER"], inHome(".yarn/berry")), Variables: words("YARN_GLOBAL_FOLDER"), UsedBy: words(".yarnrc.yml"), Referenced: true})
-	add("yarn", Cache{Path: cmp.Or(env["YARN_CACHE_FOLDER"], filepath.Join(native, "yarn")), Variables: words("YARN_CACHE_FOLDER"), UsedBy: words("yarn.lock")})
+	yarn := filepath.Join(native, "yarn")
+	if os.Getuid() == 0 && env["XDG_CACHE_HOME"] == "" && fsutil.Exists(rootsYarnCache) {
+		yarn = rootsYarnCache
+	}
+	add("yarn", Cache{Path: cmp.Or(env["YARN_CACHE_FOLDER"], yarn), Variables: words("YARN_CACHE_FOLDER"), UsedBy: words("yarn.lock")})
 	add("corepack", Cache{Path: cmp.Or(env["COREPACK_HOME"], filepath.Join(common, "node/corepack")), Variables: words("COREPACK_HOME"), UsedBy: nodeFiles})
 	bun := cmp.Or(env["BUN_INSTALL_CACHE_DIR"], filepath.Join(cmp.Or(env["BUN_INSTALL"], inHome(".bun")), "install/cache"))
 	add("bun", Cache{Path: bun, Variables: words("BUN_INSTALL_CACHE_DIR"), UsedBy: words("bun.lock bun.lockb")})

@@ -51,7 +51,7 @@ func (s *supervisor) prepareAgent(ctx context.Context, session string) (agent, e
 	skills, skillFolders := s.skills()
 	scratch := s.dir.Path(agentFolder)
 	a := agent{prompt: filepath.Join(scratch, round.PromptFile), cell: cell{view: v, readOnly: s.spec.ReadOnly, agent: true, readable: append(slices.Clip(skillFolders), scratch)}}
-	if err := cmp.Or(os.MkdirAll(scratch, 0o700), s.writePrompt(a.prompt, session, skills)); err != nil {
+	if err := cmp.Or(os.MkdirAll(scratch, 0o700), s.writePrompt(a.prompt, session, s.mounts()+skills)); err != nil {
 		return a, err
 	}
 	for _, warning := range s.envs.Equipment.Warnings {
@@ -81,11 +81,11 @@ func (s *supervisor) workdir() runners.Workdir {
 	return runners.Workdir{Shown: s.view.Dir, OnDisk: s.workspace.Dir}
 }
 
-func (s *supervisor) writePrompt(to, session, skills string) error {
+func (s *supervisor) writePrompt(to, session, more string) error {
 	from := s.dir.Path(round.PromptFile)
 	if shorter := s.dir.Path(round.ResumePromptFile); session != "" && fsutil.Exists(shorter) {
 		from = shorter
 	}
 	prompt, err := os.ReadFile(from)
-	return cmp.Or(err, os.WriteFile(to, append(prompt, skills...), 0o600))
+	return cmp.Or(err, os.WriteFile(to, append(prompt, more...), 0o600))
 }

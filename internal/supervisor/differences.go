@@ -39,6 +39,15 @@ func (s *supervisor) clearWay(ctx context.Context, at place, ran shellResult) bo
 	return err == nil
 }
 
+// mounts returns the prompt's section on the layered folders, for an agent that would otherwise take them for broken.
+func (s *supervisor) mounts() string {
+	if len(s.view.Layers) == 0 {
+		return ""
+	}
+	return "\n## Mounted folders\n\nYou have private copies of " + text.Some(slices.Sorted(maps.Keys(s.view.Layers))) +
+		". They are mount points: removing one empties it and then fails as busy, which does no harm.\n"
+}
+
 // leftOutOf names the user's files that a view lacks, and what brings them, or is empty.
 func (s *supervisor) leftOutOf(v *view.View) string {
 	missing := v.LeftOut()
@@ -67,6 +76,9 @@ func (c *checking) explainView(t *trial) {
 	})
 	if leftOut := c.leftOutOf(t.at.view); failsEitherWay && leftOut != "" {
 		c.status.Caveat("A check may fail for want of a file. " + leftOut + " Then verify.")
+	}
+	if unmovable := t.at.view.Unmovable; failsEitherWay && len(unmovable) > 0 {
+		c.status.Caveat("The checks ran at another path, without " + text.Some(unmovable) + ", which CMake has tied to your own. Have the setup or a check configure it.")
 	}
 	if t.at.view.LeadsHome() {
 		c.status.Caveat("The checks ran in a copy at another path, from where your own folder could be read. A path that leads back to it, " +

@@ -54,7 +54,7 @@ func (p Printer) Findings(found api.Findings) {
 		label = ""
 	})
 	if found.OmittedCount > 0 {
-		p.field("omitted", Normal.Of("%s that the snapshots do not hold", text.Count(found.OmittedCount, "path")))
+		p.field("omitted", Normal.Of("%s that the diff does not cover", text.Count(found.OmittedCount, "path")))
 		list(p, found.Omitted, found.OmittedCount, shortList/2, func(o facts.Omission) {
 			p.field("", Normal.Of("%s", oneLine(o.Path)), Dim.Of("  %s", o.Describe()))
 		})
@@ -94,13 +94,13 @@ func (p Printer) check(c facts.Check) {
 	if c.Exit != (facts.Exit{}) {
 		detail = append(detail, c.Describe(), elapsed(time.Duration(c.DurationMS)*time.Millisecond))
 	}
-	if c.BaseStatus != "" && !c.Faulty && (c.BaseStatus != c.Status || c.Status != facts.CheckPassed) {
-		detail = append(detail, "on the base: "+string(c.BaseStatus))
-	}
 	if c.Reason != "" {
 		detail = append(detail, c.Reason)
 	} else if c.Format == facts.UnknownFormat && c.Output != "" && c.Unexplained() {
 		detail = append(detail, "output not recognised")
+	}
+	if c.BaseStatus != "" && !c.Faulty && (c.BaseStatus != c.Status || c.Status != facts.CheckPassed) {
+		detail = append(detail, "on the base: "+string(c.BaseStatus))
 	}
 	p.field("", checkStyle(c.Status).Of("%-8s ", c.Status), Normal.Of("%s", text.Line(c.Command, 200)), Dim.Of("  %s", strings.Join(detail, ", ")))
 	if c.Unexplained() {

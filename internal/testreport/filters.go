@@ -59,6 +59,8 @@ func (m *mistakeReader) ranNothing(report Report) bool {
 		return false
 	case slices.Equal(report.Runners, []string{"go test"}) && m.idlePackages+m.busyPackages > 0:
 		return m.busyPackages == 0 // a test passes even if the filter selects none of its subtests
+	case len(report.Broken) > 0: // it was selected, and could not be loaded
+		return false
 	case report.Passed == 0:
 		return !report.Partial || report.Skipped > 0
 	case !strings.Contains(m.site.command, "--test-name-pattern"):

@@ -134,6 +134,10 @@ func TestWorkspaceTasksRunSideBySide(t *testing.T) {
 	for _, o := range []outcome{p.run("pnpm -r test"), p.unaided("pnpm -r test")} {
 		o.is("jest: 2 passed, 0 failed, 0 skipped\npassed a/x.test.js > works\npassed b/x.test.js > works")
 	}
+
+	base := p.run("pnpm -r test")
+	tk.Write(t, p.Root, tk.Files{"a/x.test.js": `it("works", () => expect(1).toBe(2))`})
+	tk.Equal(t, "what vanished when pnpm gave up", Compare(base.Report, p.run("pnpm -r --workspace-concurrency=1 test").Report).Vanished, nil)
 }
 
 func TestJavaScriptLinters(t *testing.T) {

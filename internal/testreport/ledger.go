@@ -27,6 +27,8 @@ type ledger struct {
 	details  int // bytes
 	goLogs   int // Go tests whose output is being held
 	overflow bool
+	// tasksCutShort means that pnpm has given up at one package, whatever others were to come.
+	tasksCutShort bool
 
 	command                        string
 	goFailsFast, unittestFailsFast bool
@@ -63,7 +65,7 @@ func (l *ledger) record(r *run) {
 
 // report adds up runs. A test that is in several of them is one test.
 func (l *ledger) report(runs []*run) Report {
-	report := Report{Partial: l.overflow, Problems: l.problems, Broken: breakages(runs)}
+	report := Report{Partial: l.overflow || l.tasksCutShort, Problems: l.problems, Broken: breakages(runs)}
 	var total tally
 	byID := map[string]*Test{}
 	for _, r := range runs {

@@ -94,6 +94,7 @@ func TestMistakesWithJavaScript(t *testing.T) {
 		"a.test.js":    `test("adds", () => {}); test.skip("later", () => {});`,
 		"n.cjs":        `require("node:test")("adds", () => {});`,
 		"app.cjs":      `require("./absent");`,
+		"bad.spec.js":  `import "./absent.js";`,
 	}, "jest")
 	tk.Need(t, "node22")
 	cases := [][2]string{
@@ -101,8 +102,9 @@ func TestMistakesWithJavaScript(t *testing.T) {
 		{"pnpm run tesst", "target tesst"},
 		{"pnpm --filter nope test", "packages"},
 		{"jest nope", "tests nope"},
-		{"jest -t nope", "tests nope"},
-		{"vitest run --globals -t nope", "tests nope"},
+		{"jest -t nope a.test", "tests nope"},
+		{"vitest run --globals -t nope a.test", "tests nope"},
+		{"vitest run bad.spec.js", ""},
 		{"node --test nope.js", "target nope.js"},
 		{"node --test --test-name-pattern=nope n.cjs", "tests nope"},
 		{"node22 --test --test-name-pattern=nope n.cjs", "tests nope"},
@@ -121,8 +123,8 @@ func TestMistakesWithJavaScript(t *testing.T) {
 			{"pnpm run lint", "program nolint"},
 			{"yarn --offline tesst", "target tesst"},
 			{"jest --nope", "option nope"},
-			{"jest -t later", ""},
-			{"jest -t adds", ""},
+			{"jest -t later a.test", ""},
+			{"jest -t adds a.test", ""},
 			{"vitest run nope", "tests nope"},
 			{"vitest run --nope", "option nope"},
 			{"eslint nope", "target nope"},

@@ -79,6 +79,9 @@ func (o *output) read(line string) {
 			o.startTask(m[1], ".")
 		}
 	}
+	if strings.Contains(line, "ERR_PNPM_RECURSIVE_RUN_FIRST_FAIL") {
+		o.site.tasksCutShort = true
+	}
 	o.streams[0].read(line)
 }
 

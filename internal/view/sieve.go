@@ -65,6 +65,7 @@ func (s *sieve) leavesOut(file string, info fs.FileInfo) bool {
 	case name == "__pycache__": // there may be hundreds, and Python writes them anew
 		return true
 	case info.IsDir() && v.Moved() && fsutil.Exists(filepath.Join(file, "CMakeCache.txt")): // it would build the user's files
+		v.Unmovable = append(v.Unmovable, place)
 		return true
 	case v.isSecret(place, info):
 		v.Secrets = append(v.Secrets, place)

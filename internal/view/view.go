@@ -53,6 +53,8 @@ type Contents struct {
 	Secrets  []string `json:"secrets,omitempty"`
 	TooLarge []string `json:"too_large,omitempty"`
 	Included []string `json:"included,omitempty"`
+	// Unmovable were left out because they work only at the project's own path.
+	Unmovable []string `json:"unmovable,omitempty"`
 	// Dependencies are the folders of installed packages that it was given.
 	Dependencies []string `json:"dependencies,omitempty"`
 	// Relocated means that absolute paths in the files lead to the files, and not to the project.

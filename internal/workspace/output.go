@@ -33,6 +33,10 @@ var (
 	manifests = strings.Fields(`package.json go.mod Cargo.toml pyproject.toml setup.py pom.xml build.gradle build.gradle.kts Makefile
 		CMakeLists.txt meson.build composer.json Gemfile pubspec.yaml mix.exs *.csproj *.fsproj`)
 
+	dependencyLists = wordSet(`package.json package-lock.json npm-shrinkwrap.json pnpm-lock.yaml yarn.lock bun.lock bun.lockb
+		pyproject.toml uv.lock poetry.lock requirements.txt requirements-dev.txt
+		composer.json composer.lock go.mod Gemfile Gemfile.lock Podfile Podfile.lock Cargo.lock bower.json`)
+
 	// What tools keep among the dependencies whenever they run.
 	cachesInDependencies = wordSet(`__pycache__ .cache .vite .vite-temp .vitest .tmp .astro .pnpm-workspace-state.json .pnpm-workspace-state-v1.json .lock`)
 )
@@ -64,7 +68,9 @@ func belongsToATool(folder string) bool {
 }
 
 func hasOutputName(file string) bool {
-	return outputNames[path.Base(file)] || outputTypes[path.Ext(file)]
+	name := path.Base(file)
+	isLibrary := strings.HasSuffix(strings.TrimRight(name, ".0123456789"), ".so") // such as libz.so.1
+	return outputNames[name] || outputTypes[path.Ext(name)] || isLibrary
 }
 
 func isPackage(root, dir string) bool {
@@ -93,6 +99,9 @@ func ProductFolder(place string) string {
 func HoldsDependencies(dir string) bool {
 	return filepath.Base(dir) == "node_modules" || IsVendored(dir) || fsutil.Exists(filepath.Join(dir, "pyvenv.cfg")) || fsutil.Exists(filepath.Join(dir, "conda-meta"))
 }
+
+// DeclaresDependencies reports whether a change to a file may call for one in a dependency folder.
+func DeclaresDependencies(file string) bool { return dependencyLists[path.Base(file)] }
 
 // IsVendored reports whether a folder holds dependencies that only the owner's own setup can install.
 func IsVendored(dir string) bool { return vendorFolders[filepath.Base(dir)] }
