@@ -117,8 +117,8 @@ func (w *Workspace) LeftOutPaths() (paths []string) {
 }
 
 type listedTree struct {
-	tree  string
-	paths []string
+	tree         string
+	paths, links []string
 }
 
 // Paths returns those of the base's files, sorted.
@@ -127,11 +127,17 @@ func (w *Workspace) Paths(ctx context.Context) ([]string, error) {
 		return slices.Compact(slices.Sorted(slices.Values(slices.Concat(w.homeListing.files, w.homeListing.tracked)))), nil
 	}
 	if w.listed.tree != w.Base.Tree {
-		paths, err := w.Trees().List(ctx, "ls-tree", "-r", "-z", "--name-only", w.Base.Tree)
+		records, err := w.Trees().List(ctx, "ls-tree", "-r", "-z", w.Base.Tree)
 		if err != nil {
 			return nil, err
 		}
-		w.listed = listedTree{w.Base.Tree, paths}
+		w.listed = listedTree{tree: w.Base.Tree}
+		for _, record := range records { // "mode type id\tpath"
+			_, file, _ := strings.Cut(record, "\t")
+			if w.listed.paths = append(w.listed.paths, file); strings.HasPrefix(record, "120000") {
+				w.listed.links = append(w.listed.links, file)
+			}
+		}
 	}
 	return w.listed.paths, nil
 }

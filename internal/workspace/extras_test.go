@@ -45,6 +45,7 @@ func TestAFileKeepsTheUsersTimeOnlyIfItIsTheSame(t *testing.T) {
 		stale, err := replica.git().List(t.Context(), "diff-files", "-z", "--name-only")
 		tk.Check(t, err)
 		tk.Equal(t, "what git would read again", stale, nil)
+		tk.Equal(t, "what the checkout's own git would", tk.Sh(t, replica.Root, "git diff-files --name-only; git fsck --no-dangling 2>&1"), "by the agent")
 		tk.Check(t, removeDamagedIndex(replica.index()))
 		tk.Equal(t, "a later edit", f.work(replica, "test -e "+replica.index()+"; echo 2 >same").files, []string{"modified same"})
 	}

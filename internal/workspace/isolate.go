@@ -49,13 +49,18 @@ func (w *Workspace) checkOut(ctx context.Context, from origin, repos []*repo, o 
 	if err != nil {
 		return false, fmt.Errorf("cannot make the checkout: %w", err)
 	}
-	changed, err := RedirectLinks(w.Root, former, from.root)
+	var changed map[string]bool
+	if o.Commit != "" {
+		changed, err = RedirectLinks(w.Root, former, from.root)
+	} else {
+		changed, err = redirect(w.Root, w.listed.links, former, from.root)
+	}
 	if err == nil && o.Furnish != nil {
 		err = o.Furnish(ctx, w)
 		w.noteExtras()
 	}
 	if err == nil && o.Commit == "" {
-		err = w.indexHeads(ctx, repos)
+		err = w.completeIndexes(ctx, repos)
 	}
 	if err != nil {
 		return false, err
@@ -84,32 +89,47 @@ func (w *Workspace) checkOutBase(ctx context.Context, root string, repos []*repo
 		}
 		return err
 	})
-	histories := make([]history, len(repos))
-	for i, r := range repos {
-		if r.plain() {
-			continue
+	for _, r := range repos {
+		if r.prefix == "" { // the others wait for their folders
+			writing.Go(func() error { return w.lendHistory(ctx, r) })
 		}
-		var pinned string
-		if began := w.Heads[r.prefix]; began.Commit != r.head.Commit { // the user has committed since the snapshot
-			pinned = began.Commit
-		}
-		writing.Go(func() (err error) {
-			histories[i], err = readHistory(ctx, r, pinned)
-			return err
-		})
 	}
 	if err := writing.Wait(); err != nil {
 		return err
 	}
 	w.makeEmptyFolders(empty)
-	for i, r := range repos {
-		if !r.plain() {
-			if err := w.borrow(r, histories[i]); err != nil {
-				return err
-			}
+	for _, r := range repos {
+		if r.prefix != "" {
+			writing.Go(func() error { return w.lendHistory(ctx, r) })
 		}
 	}
-	return w.bringLargeFiles(root, repos)
+	return errors.Join(writing.Wait(), w.bringLargeFiles(root, repos))
+}
+
+// lendHistory gives the checkout's copy of r its history, and the index of its HEAD, so that
+// "git status" there shows the user's uncommitted work as uncommitted.
+func (w *Workspace) lendHistory(ctx context.Context, r *repo) error {
+	if r.plain() {
+		return nil
+	}
+	var pinned string
+	if began := w.Heads[r.prefix]; began.Commit != r.head.Commit { // the user has committed since the snapshot
+		pinned = began.Commit
+	}
+	history, err := readHistory(ctx, r, pinned)
+	if err == nil {
+		err = w.borrow(r, history)
+	}
+	if err != nil || !w.hasCommit(r) {
+		return err
+	}
+	g := git.User(filepath.Join(w.Root, r.prefix))
+	_, err = g.Output(ctx, "-c", "index.version=2", "-c", "core.splitIndex=false", "read-tree", "HEAD")
+	return err
+}
+
+func (w *Workspace) hasCommit(r *repo) bool {
+	return w.Heads[r.prefix].Commit != "" || r.head.Commit != ""
 }
 
 // bringLargeFiles copies the tracked files that are too large for a snapshot.
@@ -143,29 +163,23 @@ func (w *Workspace) bring(root, file string) error {
 	return fsutil.CopyFile(filepath.Join(root, file), to)
 }
 
-func (w *Workspace) indexHeads(ctx context.Context, repos []*repo) error {
+func (w *Workspace) completeIndexes(ctx context.Context, repos []*repo) error {
 	for _, r := range repos {
-		if w.Heads[r.prefix].Commit == "" && r.head.Commit == "" {
+		if !w.hasCommit(r) {
 			continue
 		}
-		if err := w.indexHead(ctx, r); err != nil {
+		if err := w.completeIndex(ctx, r); err != nil {
 			return fmt.Errorf("cannot make the checkout: %w", err)
 		}
 	}
 	return nil
 }
 
-// indexHead gives a checkout the index of its HEAD, so that "git status" there
-// shows the user's uncommitted work as uncommitted.
-func (w *Workspace) indexHead(ctx context.Context, r *repo) error {
+// completeIndex fits the index of a checkout's HEAD to the files, once those are final.
+func (w *Workspace) completeIndex(ctx context.Context, r *repo) error {
 	g := git.User(filepath.Join(w.Root, r.prefix))
-	if r.prefix == "" { // saves the agent's first "git status" from reading every file
-		if err := fsutil.CopyFile(w.index(), filepath.Join(g.GitDir, "index")); err != nil {
-			return err
-		}
-	}
-	if _, err := g.Output(ctx, "read-tree", "--reset", "HEAD"); err != nil {
-		return err
+	if r.prefix == "" {
+		_ = w.handOverStats(filepath.Join(g.GitDir, "index")) // it only saves time
 	}
 	for path := range r.submodules { // one that is not checked out is an empty folder
 		if !fsutil.BehindLink(w.Root, path) && !fsutil.Exists(filepath.Join(w.Root, path)) {

@@ -1,14 +1,10 @@
 package workspace
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"crypto/sha1"
-	"crypto/sha256"
-	"encoding/binary"
-	"errors"
 	"os"
+	"path"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -38,19 +34,22 @@ func (w *Workspace) SetTimes(ctx context.Context, builtFrom string, others []str
 	for _, path := range slices.Concat(sinceOrigin, sinceBuilt, others) {
 		differs[path] = true
 	}
-	content, err := os.ReadFile(w.index())
-	if err != nil {
-		return err
-	}
-	index, err := parseIndex(content, len(w.Base.Tree)/2)
+	index, err := w.readIndex(w.index())
 	if err != nil {
 		return err
 	}
 	var workers sync.WaitGroup
 	for some := range slices.Chunk(index.entries, len(index.entries)/runtime.NumCPU()+1) {
 		workers.Go(func() {
+			home, checkout := cursor{root: w.Source}, cursor{root: w.Root}
+			defer home.close()
+			defer checkout.close()
 			for _, entry := range some {
-				w.setTime(entry, differs[entry.path] || unknown != nil)
+				modified := unix.NsecToTimespec(time.Now().UnixNano())
+				if !differs[entry.path] && unknown == nil {
+					modified = w.timeAtHome(&home, entry.path, modified)
+				}
+				setTime(&checkout, entry, modified)
 			}
 		})
 	}
@@ -59,66 +58,40 @@ func (w *Workspace) SetTimes(ctx context.Context, builtFrom string, others []str
 	return os.WriteFile(w.index(), index.sealed(), 0o600)
 }
 
-func (w *Workspace) setTime(entry indexEntry, differs bool) {
+// timeAtHome returns when the user last wrote to a file, unless they have touched it since the snapshot.
+func (w *Workspace) timeAtHome(home *cursor, file string, otherwise unix.Timespec) unix.Timespec {
 	var stat unix.Stat_t
-	modified := unix.NsecToTimespec(time.Now().UnixNano())
-	if !differs && unix.Lstat(filepath.Join(w.Source, entry.path), &stat) == nil {
-		if untouched := time.Unix(stat.Ctim.Unix()).Before(w.OriginAt.Add(-clockLag)); untouched {
-			modified = stat.Mtim
-		}
+	folder, name := home.at(file)
+	if unix.Fstatat(folder, name, &stat, unix.AT_SYMLINK_NOFOLLOW) == nil && time.Unix(stat.Ctim.Unix()).Before(w.OriginAt.Add(-clockLag)) {
+		return stat.Mtim
 	}
-	file := filepath.Join(w.Root, entry.path)
-	if unix.UtimesNanoAt(unix.AT_FDCWD, file, []unix.Timespec{modified, modified}, unix.AT_SYMLINK_NOFOLLOW) == nil && unix.Lstat(file, &stat) == nil {
+	return otherwise
+}
+
+func setTime(checkout *cursor, entry indexEntry, modified unix.Timespec) {
+	var stat unix.Stat_t
+	folder, name := checkout.at(entry.path)
+	err := unix.UtimesNanoAt(folder, name, []unix.Timespec{modified, modified}, unix.AT_SYMLINK_NOFOLLOW)
+	if err == nil && unix.Fstatat(folder, name, &stat, unix.AT_SYMLINK_NOFOLLOW) == nil {
 		entry.setTimes(stat.Ctim, stat.Mtim)
 	}
 }
 
-// gitIndex is a file of version 2, as gitformat-index(5) describes it.
-type gitIndex struct {
-	content []byte
-	idSize  int
-	entries []indexEntry
+// cursor keeps a folder open while sorted paths stay in it, which spares the kernel the way there.
+type cursor struct {
+	root, dir string
+	folder    *os.File
 }
 
-type indexEntry struct {
-	path  string
-	times []byte // a part of the index's content
-}
-
-var errIndexFormat = errors.New("git wrote an index that deputy cannot read")
-
-func parseIndex(content []byte, idSize int) (gitIndex, error) {
-	const headerSize, timesSize, statSize, flagsSize = 12, 16, 40, 2
-	index := gitIndex{content: content, idSize: idSize}
-	if len(content) < headerSize+idSize || !bytes.HasPrefix(content, []byte("DIRC\x00\x00\x00\x02")) {
-		return index, errIndexFormat
+// at returns the descriptor of a file's folder, which is invalid if that is gone, and the name in it.
+func (c *cursor) at(file string) (folder int, name string) {
+	dir, name := path.Split(file)
+	if c.folder == nil || dir != c.dir {
+		c.close()
+		c.dir = dir
+		c.folder, _ = os.OpenFile(filepath.Join(c.root, dir), unix.O_DIRECTORY, 0) // see above
 	}
-	rest, pathStart := content[headerSize:len(content)-idSize], statSize+idSize+flagsSize
-	for range binary.BigEndian.Uint32(content[8:]) {
-		path, _, ended := bytes.Cut(rest[min(pathStart, len(rest)):], []byte{0})
-		size := (pathStart + len(path) + 8) &^ 7 // one to eight NULs make it a multiple of eight
-		if !ended || size > len(rest) {
-			return index, errIndexFormat
-		}
-		index.entries = append(index.entries, indexEntry{path: string(path), times: rest[:timesSize]})
-		rest = rest[size:]
-	}
-	return index, nil
+	return int(c.folder.Fd()), name
 }
 
-func (e indexEntry) setTimes(changed, modified unix.Timespec) {
-	for i, number := range []int64{changed.Sec, changed.Nsec, modified.Sec, modified.Nsec} {
-		binary.BigEndian.PutUint32(e.times[4*i:], uint32(number))
-	}
-}
-
-// sealed returns the content with a new checksum.
-func (i gitIndex) sealed() []byte {
-	hash := sha1.New()
-	if i.idSize == sha256.Size {
-		hash = sha256.New()
-	}
-	body := i.content[:len(i.content)-i.idSize]
-	hash.Write(body)
-	return hash.Sum(body)
-}
+func (c *cursor) close() { c.folder.Close() }
