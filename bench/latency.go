@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
-	"syscall"
 	"time"
 
 	"github.com/deputy/deputy/brief"
@@ -143,10 +142,7 @@ func measureStartIsolated(r *rig) {
 		trees++
 		r.run(dir, "git", "worktree", "add", "--quiet", "--detach", r.path(fmt.Sprint("worktree", trees)))
 	}))
-	for _, s := range []*series{own, worktree} { // or each would wait for the disk to take the other's files
-		take := s.take
-		s.take = func() time.Duration { syscall.Sync(); return take() }
-	}
+	onAQuietDisk(own, worktree)
 	interleave(r.samples/6+1, own, worktree)
 	r.target("Dispatch to agent started, isolated, 50,000 files", own.ms(), worktree.ms(), "ms", "`git worktree add`")
 }

@@ -25,6 +25,7 @@ var parts = []part{
 	{"commands", measureCommands},
 	{"start", measureStartInPlace},
 	{"isolated", measureStartIsolated},
+	{"views", measureViews},
 	{"end", measureEnd},
 	{"history", measureHistory},
 	{"pages", measurePages},
