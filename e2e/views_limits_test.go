@@ -152,7 +152,7 @@ func TestALargeFolderMovesWithItsPackage(t *testing.T) {
 		d.write(tk.Files{".gitignore": "data\n", "old/b.txt": ""})
 		d.write(largeFolder("old/data"))
 		id := d.run(facts.Finished, "[ $DEPUTY_ROUND != 1 ] || { mv old new; echo mine >new/data/notes; }; cat new/data/notes new/data/0/0").RunID
-		tk.Contains(t, remarks(d.evidence(id)), "new/data/notes was created")
+		tk.Contains(t, remarks(d.evidence(id)), "the ignored file new/data/")
 		tk.Equal(t, "the second round", d.followUp(id).Claim, "mine\nx")
 	})
 }

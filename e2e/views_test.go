@@ -169,6 +169,7 @@ func TestAToolMayWriteToACacheThatTheUsersHooksRunFrom(t *testing.T) {
 	inEachSandbox(t, func(t *testing.T, d *developer) {
 		const tool = "grep -q mine ~/.cache/pre-commit/hook && echo scratch >~/.cache/pre-commit/patch && echo more >>~/.cache/pre-commit/hook"
 		d.writeAtHome(tk.Files{".cache/pre-commit/hook": "mine\n"})
+		d.write(tk.Files{".pre-commit-config.yaml": "repos: []\n"})
 		defer d.expectUntouched(d.belongings())
 		_, e := d.delegate(isolatedMode, "echo more >>a.txt\n"+tool, tool)
 		d.expectChecks(e, facts.CheckPassed)
