@@ -155,3 +155,21 @@ func TestAnEditInTheModuleCacheStaysWithTheAgent(t *testing.T) {
 		d.deputy("cancel", "--discard", run.RunID)
 	})
 }
+
+func TestAPassOnASiblingsOldBuildIsAFaultOfTheCheck(t *testing.T) {
+	d := newDeveloper(t, withOverlays, ownKind())
+	project := pnpmWorkspace(d)
+	// Its own test does not notice.
+	const breakCore = "echo 'exports.double = a => a + 2' >packages/core/src/index.js"
+	_, e := d.delegate(isolatedMode, breakCore, project.check)
+	d.expectChecks(e, facts.CheckError)
+	tk.Equal(t, "the check is at fault", e.FaultyChecks, true)
+	tk.Contains(t, e.Checks[0].Reason, "packages/core/dist/")
+
+	_, e = d.delegate(isolatedMode, breakCore, "pnpm -r build && "+project.check)
+	tk.Contains(t, strings.Join(e.Tests.Regressed, "\n"), "pairs")
+
+	_, e = d.delegate(isolatedMode, breakCore, "cat packages/core/dist/*; cd packages/core && node --test")
+	d.expectChecks(e, facts.CheckPassed)
+	tk.Equal(t, "the remarks on a check that only reads it", remarks(e), "")
+}

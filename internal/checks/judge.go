@@ -28,6 +28,9 @@ func (o Outcome) Judge(check *facts.Check, patchFile string) {
 	mistake := o.Result.mistake()
 	switch {
 	case check.Status == facts.CheckStale, check.Flaky:
+	case len(o.RestsOn) > 0:
+		check.Faulty, check.Status = true, facts.CheckError
+		check.Reason = text.Line("a fault of the check: it passes on your "+text.Some(o.RestsOn)+", built before the change, and fails without that; have it or the setup build first", round.MaxNote)
 	case mistake != nil && o.isOwnFault(*mistake, patchFile):
 		o.blameCheck(check, *mistake)
 	case o.Result.unstarted() && o.changeStoppedIt(patchFile):

@@ -26,6 +26,8 @@ type Outcome struct {
 	Base   *Result
 	// OldCode is the run of the new tests on the base.
 	OldCode *Result
+	// RestsOn are folders of the user's, built before the change, without which the check no longer passes.
+	RestsOn []string
 }
 
 // Complete reports whether the command ran to its own end.

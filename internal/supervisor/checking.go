@@ -132,7 +132,7 @@ func (c *checking) checkIn(ctx context.Context, t *trial) error {
 	if len(c.edits) == 0 && !timedOut { // it is the base
 		c.keep(ctx, t.at.view, false)
 	}
-	return nil
+	return c.doubtProducts(ctx, t)
 }
 
 func (c *checking) checkOne(ctx context.Context, t *trial, i int) error {

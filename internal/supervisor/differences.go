@@ -8,8 +8,6 @@ import (
 	"strings"
 
 	"github.com/deputy/deputy/internal/checks"
-	"github.com/deputy/deputy/internal/evidence"
-	"github.com/deputy/deputy/internal/fsutil"
 	"github.com/deputy/deputy/internal/lazy"
 	"github.com/deputy/deputy/internal/text"
 	"github.com/deputy/deputy/internal/view"
@@ -84,41 +82,4 @@ func (c *checking) explainView(t *trial) {
 		c.status.Caveat("The checks ran in a copy at another path, from where your own folder could be read. A path that leads back to it, " +
 			"as from an editable install outside the project, would have had them test your files and not the change; `deputy doctor` says why.")
 	}
-	if stale := c.staleProducts(t); len(stale) > 0 {
-		c.status.Caveat("The checks may have used your " + text.Some(stale) + ", built before the change, and so tested the old code. Neither the setup nor a check builds it; if they need it, add its build to either.")
-	} else if unbuilt := c.builtOnlyByTheAgent(t); len(unbuilt) > 0 {
-		c.status.Caveat("The agent wrote to the ignored " + text.Some(unbuilt) + ", which neither the setup nor a check builds, so the checks ran without that. If they need it, add its build to either.")
-	}
-}
-
-// staleProducts returns the user's build output that the checks have read, of the packages that the agent has changed.
-func (c *checking) staleProducts(t *trial) (stale []string) {
-	changed := map[string]bool{"": len(c.edits) > 0}
-	for _, edit := range c.edits {
-		for folder := range fsutil.FoldersAround(edit.Path) {
-			changed[folder] = true
-		}
-	}
-	for _, place := range slices.Sorted(maps.Keys(t.at.view.Workspace().Ignored)) {
-		around, _ := path.Split(path.Clean(place))
-		if workspace.ProductFolder(place) == place && changed[around] && !t.built(place) && t.at.view.MayHaveRead(place) {
-			stale = append(stale, place)
-		}
-	}
-	return stale
-}
-
-// built reports whether a setup or a check has written to a folder.
-func (t *trial) built(folder string) bool {
-	return len(workspace.WrittenIn(t.at.view.Workspace().Root, folder, t.madeAt, workspace.IsScratch)) > 0
-}
-
-func (c *checking) builtOnlyByTheAgent(t *trial) []string {
-	writes, _ := evidence.ReadWrites(c.dir) // the flags report an unreadable file
-	folders := map[string]bool{}
-	for place := range writes.Files {
-		folders[workspace.ProductFolder(place)] = true
-	}
-	delete(folders, "")
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(folders)), t.built)
 }

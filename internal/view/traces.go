@@ -165,10 +165,10 @@ func (t *Traces) changed(folder string) bool {
 	return false
 }
 
-// Drop takes folders out of a new view.
+// Drop takes folders out of a view. No command may be running.
 func (v *View) Drop(folders []string) (err error) {
 	for _, folder := range folders {
-		delete(v.Layers, folder)
+		delete(v.Layers, filepath.Clean(folder))
 		err = errors.Join(err, fsutil.RemoveTree(v.inFiles(folder)))
 	}
 	return err
