@@ -11,7 +11,7 @@ import (
 // These are the ways beside the diff by which an agent's work, or a user's secret, could get into a view.
 
 func TestTheChecksDoNotHaveTheAgentsTempFolder(t *testing.T) {
-	inEachSandbox(t, func(t *testing.T, d *developer) {
+	inEachSandbox(t, func(_ *testing.T, d *developer) {
 		for _, mode := range workModes {
 			_, e := d.delegate(mode, "echo more >>a.txt; touch /tmp/fix /var/tmp/fix", "! ls /tmp/fix && ! ls /var/tmp/fix && mkdir /tmp/once")
 			d.expectChecks(e, facts.CheckPassed)
