@@ -70,7 +70,7 @@ const bookkeeping = ".package-lock.json .modules.yaml lock.yaml .yarn-integrity 
 
 // addPackages adds to a sorted list the packages that have changed at or below a place in a dependency folder.
 func addPackages(names []string, w *workspace.Workspace, folder, place string) []string {
-	if slices.ContainsFunc(strings.Split(place, "/"), workspace.IsScratch) {
+	if workspace.InScratch(place) {
 		return names
 	}
 	if thinned, is := strings.CutSuffix(place, workspace.Thinned); is {

@@ -34,11 +34,12 @@ func (p *Policy) ScrubGitConfig(home string, files ...string) error {
 				files = append(slices.Clip(files), path)
 			}
 		}
-		if !inGitConfig().Match(config) {
+		content, had := scrub(config)
+		if !had {
 			continue
 		}
 		scrubbed := standInFor(files[i], p.Own)
-		if err := fsutil.Write(scrubbed, inGitConfig().ReplaceAll(config, []byte("$1"))); err != nil {
+		if err := fsutil.Write(scrubbed, content); err != nil {
 			return err
 		}
 		p.standIns = append(p.standIns, standIn{files[i], scrubbed, readable})
@@ -49,6 +50,10 @@ func (p *Policy) ScrubGitConfig(home string, files ...string) error {
 // WithoutGitCredentials returns the content of git's settings less the credentials, and whether it had any.
 func WithoutGitCredentials(file string) (scrubbed []byte, had bool) {
 	config, _ := readSmall(os.OpenFile, file) // git goes on without it too
+	return scrub(config)
+}
+
+func scrub(config []byte) (scrubbed []byte, had bool) {
 	return inGitConfig().ReplaceAll(config, []byte("$1")), inGitConfig().Match(config)
 }
 

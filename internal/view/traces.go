@@ -122,7 +122,7 @@ func (t *Traces) Linked() (places []string) {
 	for place := range t.Writes {
 		var stat unix.Stat_t
 		isLinked := unix.Lstat(filepath.Join(t.Root, place), &stat) == nil && stat.Mode&unix.S_IFMT == unix.S_IFREG && stat.Nlink > 1
-		if isLinked && inDependencies(t.Root, place) && !isScratch(place) {
+		if isLinked && inDependencies(t.Root, place) && !workspace.InScratch(place) {
 			places = append(places, place)
 		}
 	}
@@ -134,10 +134,6 @@ func inDependencies(root, place string) bool {
 	return slices.ContainsFunc(slices.Collect(fsutil.FoldersAround(place)), func(folder string) bool {
 		return workspace.HoldsDependencies(filepath.Join(root, folder))
 	})
-}
-
-func isScratch(place string) bool {
-	return slices.ContainsFunc(strings.Split(place, "/"), workspace.IsScratch)
 }
 
 // Tainted returns the dependency folders of a kind in which an agent has changed something that the view
@@ -158,7 +154,7 @@ func (v *View) Tainted() (folders []string) {
 
 func (t *Traces) changed(folder string) bool {
 	for place := range t.Writes {
-		if strings.HasPrefix(place, folder+"/") && !isScratch(place) && t.Writes.Stands(t.Root, place) {
+		if strings.HasPrefix(place, folder+"/") && !workspace.InScratch(place) && t.Writes.Stands(t.Root, place) {
 			return true
 		}
 	}

@@ -106,6 +106,9 @@ func DeclaresDependencies(file string) bool { return dependencyLists[path.Base(f
 // IsVendored reports whether a folder holds dependencies that only the owner's own setup can install.
 func IsVendored(dir string) bool { return vendorFolders[filepath.Base(dir)] }
 
+// InScratch reports whether a path is scratch, or lies in a folder that is.
+func InScratch(place string) bool { return slices.ContainsFunc(strings.Split(place, "/"), IsScratch) }
+
 // IsScratch reports whether a file or folder is a log or a tool's own cache, by its last name. No result rests on those.
 func IsScratch(place string) bool {
 	name := path.Base(place)
